@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// What tare asks of the compiler beyond ISO C++17.
+
+#define TARE_DETAIL_NOINLINE __attribute__((noinline))
+// For small helpers of the failure path: at -O0, each function left out saves every file time.
+#define TARE_DETAIL_INLINE __attribute__((always_inline)) inline
+// Code that runs rarely: kept out of its callers, and optimised for size, which compiles faster.
+#define TARE_DETAIL_COLD __attribute__((noinline, cold))
+// One copy for the whole process, even across libraries built with hidden visibility.
+#define TARE_DETAIL_SHARED __attribute__((visibility("default")))
+#define TARE_DETAIL_UNLIKELY(...) __builtin_expect(static_cast<bool>(__VA_ARGS__), 0)
+
+// Passed as an argument from the call site, so that no inline body differs between files.
+#ifdef __cpp_exceptions
+#define TARE_DETAIL_CAN_UNWIND true
+#else
+#define TARE_DETAIL_CAN_UNWIND false
+#endif
+
+#define TARE_DETAIL_PASTE_NOW(a, b) a##b
+#define TARE_DETAIL_PASTE(a, b) TARE_DETAIL_PASTE_NOW(a, b)
+#define TARE_DETAIL_QUOTE_NOW(...) #__VA_ARGS__
+#define TARE_DETAIL_QUOTE(...) TARE_DETAIL_QUOTE_NOW(__VA_ARGS__)
+
+#ifdef __clang__
+#define TARE_DETAIL_CLANG_ALLOW(warning) \
+    _Pragma("clang diagnostic push") _Pragma(TARE_DETAIL_QUOTE(clang diagnostic ignored warning))
+#define TARE_DETAIL_CLANG_RESTORE _Pragma("clang diagnostic pop")
+#else
+#define TARE_DETAIL_CLANG_ALLOW(warning)
+#define TARE_DETAIL_CLANG_RESTORE
+#endif
+
+// TARE_DETAIL_NEW_ID stands between these two, since Clang 22 calls __COUNTER__ an extension.
+#if defined(__clang__) && __clang_major__ >= 22
+#define TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_CLANG_ALLOW("-Wc2y-extensions")
+#define TARE_DETAIL_COUNTER_TAKEN TARE_DETAIL_CLANG_RESTORE
+#else
+#define TARE_DETAIL_ALLOW_COUNTER
+#define TARE_DETAIL_COUNTER_TAKEN
+#endif
+#define TARE_DETAIL_NEW_ID TARE_DETAIL_PASTE(tare_id_, __COUNTER__)
+
+// Users' values are compared and passed on inside templates, where a literal is no longer known
+// to fit. These warnings would not have fired on the users' own expression.
+#define TARE_DETAIL_USER_VALUES_BEGIN                                                 \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wconversion\"") \
+        _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"")                       \
+            _Pragma("GCC diagnostic ignored \"-Wsign-compare\"")                      \
+                _Pragma("GCC diagnostic ignored \"-Wfloat-equal\"")                   \
+                    _Pragma("GCC diagnostic ignored \"-Wdouble-promotion\"")          \
+                        _Pragma("GCC diagnostic ignored \"-Wzero-as-null-pointer-constant\"")
+#define TARE_DETAIL_USER_VALUES_END _Pragma("GCC diagnostic pop")
+
+namespace tare::detail {
+
+// The light headers cannot afford <atomic>, which alone costs more than all of doctest's header.
+template <class T>
+T load_relaxed(const T& shared) noexcept {
+    return __atomic_load_n(&shared, __ATOMIC_RELAXED);
+}
+
+template <class T>
+void store_relaxed(T& shared, T value) noexcept {
+    __atomic_store_n(&shared, value, __ATOMIC_RELAXED);
+}
+
+}

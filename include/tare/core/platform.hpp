@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// The platform seam: all that the freestanding layers need from their surroundings.
+
+#include "compiler.hpp"
+#include "text.hpp"
+
+#ifdef TARE_BARE_METAL
+
+#define TARE_DETAIL_THREAD_LOCAL
+
+// The firmware defines these; the hosted versions below state their contracts.
+namespace tare::detail::platform {
+void write_output(void*, text_view bytes);
+void write_error(void*, text_view bytes);
+void fail_at_exit();
+[[noreturn]] void exit_failing();
+text_view format_real(char (&digits)[64], long double value, size_t width, int decimals);
+}
+
+#else
+
+#include <cstdio>
+// <cstdlib> is a fifth of the include time, and GCC has what is needed from it built in.
+#ifdef __clang__
+#include <cstdlib>
+#define TARE_DETAIL_EXIT_NOW std::_Exit
+#else
+#define TARE_DETAIL_EXIT_NOW __builtin__Exit
+#endif
+
+#define TARE_DETAIL_THREAD_LOCAL thread_local
+
+namespace tare::detail::platform {
+
+inline void write_output(void*, text_view bytes) { std::fwrite(bytes.data, 1, bytes.size, stdout); }
+inline void write_error(void*, text_view bytes) { std::fwrite(bytes.data, 1, bytes.size, stderr); }
+
+TARE_DETAIL_SHARED inline bool must_fail_at_exit = false;
+
+/// Makes the exit status non-zero, whatever `main` returns.
+TARE_DETAIL_INLINE void fail_at_exit() {
+    __atomic_store_n(&must_fail_at_exit, true, __ATOMIC_RELAXED);
+}
+
+/// Ends the program now. Static destructors are skipped, since other threads may be running.
+[[noreturn]] inline void exit_failing() {
+    std::fflush(nullptr);
+    TARE_DETAIL_EXIT_NOW(1);
+}
+
+// Runs after static destructors and `atexit` handlers, so that none of their work is lost.
+__attribute__((destructor(101))) inline void enforce_exit_status() {
+    if (__atomic_load_n(&must_fail_at_exit, __ATOMIC_RELAXED)) exit_failing();
+}
+
+/// Writes `value` with `decimals` decimals or, if that is negative, with the fewest digits that
+/// identify it among the reals of `width` bytes. <charconv> would double the light headers' cost.
+TARE_DETAIL_COLD inline text_view format_real(char (&digits)[64], long double value, size_t width,
+                                              int decimals) {
+    if (decimals >= 0 && value > -1e30L && value < 1e30L) {
+        std::snprintf(digits, sizeof digits, "%.*Lf", decimals, value);
+    } else {
+        for (int precision = width == sizeof(float) ? 6 : 15; precision <= 36; ++precision) {
+            std::snprintf(digits, sizeof digits, "%.*Lg", precision, value);
+            long double read = 0;
+            std::sscanf(digits, "%Lg", &read);
+            if (width == sizeof(float)) read = static_cast<long double>(static_cast<float>(read));
+            if (width == sizeof(double)) read = static_cast<long double>(static_cast<double>(read));
+            if (!(read < value || read > value)) break;
+        }
+    }
+    // Whatever the locale wrote for a decimal point, of however many bytes, becomes '.'.
+    size_t size = 0;
+    for (const char* at = digits; *at != '\0'; ++at) {
+        if ((*at >= '0' && *at <= 'z') || *at == '-' || *at == '+') {
+            digits[size++] = *at;
+        } else if (digits[size - 1] != '.') {
+            digits[size++] = '.';
+        }
+    }
+    return {digits, size};
+}
+
+}
+
+#endif
