@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// What a failed check is, and where it goes: to the runner, or else to standard error.
+
+#include "../core/print.hpp"
+
+namespace tare::detail {
+
+/// One line of context, shown by checks that fail on this thread while it is alive.
+class context_line {
+public:
+    TARE_DETAIL_SHARED static inline TARE_DETAIL_THREAD_LOCAL const context_line* innermost =
+        nullptr;
+
+    explicit context_line(lazy_text text) noexcept : text_(text), outer_(innermost) {
+        innermost = this;
+    }
+    ~context_line() { innermost = outer_; }
+    context_line(const context_line&) = delete;
+    context_line& operator=(const context_line&) = delete;
+
+    TARE_DETAIL_COLD void write_with_outer_lines(writer& out) const {
+        if (outer_ != nullptr) outer_->write_with_outer_lines(out);
+        text_.write(out << "\n  context: ", text_.subject);
+    }
+
+private:
+    lazy_text text_;
+    const context_line* outer_;
+};
+
+struct failure {
+    const char* file;
+    unsigned line;
+    const char* expression;  ///< Null when `detail` is the whole message.
+    lazy_text detail;
+
+    /// Runs users' printers, so it must be called on the failing thread with no lock held.
+    TARE_DETAIL_COLD void write_message(writer& out) const {
+        if (expression != nullptr) out << "check failed: " << expression << "\n  ";
+        detail.write(out, detail.subject);
+        // Detached meanwhile, or a context line whose own check fails would print for ever.
+        const context_line* const lines = context_line::innermost;
+        context_line::innermost = nullptr;
+        if (lines != nullptr) lines->write_with_outer_lines(out);
+        context_line::innermost = lines;
+    }
+};
+
+/// What cases need from a runner. The light headers reach it only through `active_runner`, so a
+/// file of cases emits none of the engine.
+struct runner_hooks {
+    void (*fail)(const failure&);
+    void (*skip)(lazy_text why);
+    /// Ends the case and never returns. Throws only if the caller was built with exceptions.
+    void (*end_case)(bool can_unwind);
+    /// Ends one iteration and starts the next; false when there is none.
+    bool (*next_iteration)();
+    void (*describe_current_exception)(writer&);
+    /// Runs `statement` in a child process. Returns whether that died having printed `text`;
+    /// if not, says in `instead` what happened.
+    bool (*dies)(void (*statement)(void*), void* context, text_view text, writer& instead);
+    const char* (*find_asset)(text_view name, const char* file, unsigned line, bool can_unwind);
+    /// Waits until no other case is running, and keeps it so; or, with false, lets them go on.
+    void (*run_alone)(bool);
+    uint64 seed;
+};
+
+TARE_DETAIL_SHARED inline const runner_hooks* active_runner = nullptr;
+
+TARE_DETAIL_INLINE const runner_hooks* runner() noexcept {
+    return __atomic_load_n(&active_runner, __ATOMIC_ACQUIRE);
+}
+
+TARE_DETAIL_COLD inline void print_to_standard_error(const failure& what) {
+    // One write for a message of the usual size, so that threads do not mix their lines.
+    char buffer[1024];
+    writer out(buffer, sizeof buffer, platform::write_error);
+    what.write_message(out << what.file << ':' << what.line << ": ");
+    (out << '\n').flush();
+    platform::fail_at_exit();
+}
+
+TARE_DETAIL_COLD inline void report(const failure& what) {
+    const runner_hooks* const hooks = runner();
+    (hooks != nullptr ? hooks->fail : print_to_standard_error)(what);
+}
+
+[[noreturn]] TARE_DETAIL_COLD inline void end_case(bool can_unwind) {
+    if (const runner_hooks* const hooks = runner()) hooks->end_case(can_unwind);
+    platform::exit_failing();
+}
+
+/// Where a function was called from. Use it as a default argument.
+struct caller {
+    const char* file;
+    unsigned line;
+    bool can_unwind;
+
+    static constexpr caller here(const char* file = __builtin_FILE(),
+                                 unsigned line = __builtin_LINE(),
+                                 bool can_unwind = TARE_DETAIL_CAN_UNWIND) noexcept {
+        return {file, line, can_unwind};
+    }
+};
+
+/// Fails the case with a sentence made of `parts`, and ends it.
+template <class... Parts>
+[[noreturn]] TARE_DETAIL_COLD void fail_and_end(caller from, const Parts&... parts) {
+    report({from.file, from.line, nullptr,
+            lazily([&](writer& out) { print_sentence(out, parts...); })});
+    end_case(from.can_unwind);
+}
+
+template <class... Parts>
+[[noreturn]] TARE_DETAIL_COLD void skip_and_end(caller from, const Parts&... why) {
+    const runner_hooks* const hooks = runner();
+    if (hooks == nullptr) fail_and_end(from, "cannot skip outside a case: ", why...);
+    hooks->skip(lazily([&](writer& out) { print_sentence(out, why...); }));
+    end_case(from.can_unwind);
+}
+
+}
