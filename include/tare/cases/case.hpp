@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// The macros that declare suites and cases, and the life cycle of one row.
+
+#include "../check/failure.hpp"
+#include "dataset.hpp"
+#include "registry.hpp"
+
+TARE_DETAIL_USER_VALUES_BEGIN
+
+namespace tare::detail {
+
+/// Stands in for the dataset of a case that has none.
+struct single_row : dataset_tag {
+    row<> operator[](size_t) const { return {}; }
+    static shape* describe() { return nullptr; }
+};
+
+template <class... Parameters>
+struct function_body {
+    void (*function)(Parameters...);
+
+    template <class... Columns>
+    auto operator()(const Columns&... columns) const -> decltype(function(columns...)) {
+        while (runner()->next_iteration()) function(columns...);
+    }
+};
+
+template <class... Parameters>
+function_body<Parameters...> body_of(void (*function)(Parameters...)) {
+    return {function};
+}
+
+template <class Fixture>
+using own_sync = decltype(declval<Fixture&>().sync());
+
+template <class Case>
+struct fixture_body {
+    template <class... Columns, class = decltype(Case(declval<const Columns&>()...))>
+    void operator()(const Columns&... columns) const {
+        auto fixture = Case(columns...);
+        while (runner()->next_iteration()) {
+            fixture.tare_body();
+            if constexpr (compiles<own_sync, Case>) fixture.sync();
+        }
+    }
+};
+
+/// Joins a body to its dataset and options. It never moves, since the shape points into it.
+template <class Body, class Dataset, class... Options>
+class bound_case : public case_rows {
+    using row_type = decltype(declval<const Dataset&>()[0]);
+    static constexpr bool body_takes_row = compiles<asked_of_row, Body, row_type>;
+    static_assert(body_takes_row,
+                  "tare: the case's parameters, or the fixture's constructor, must "
+                  "take the dataset's columns, by value or by const reference");
+    static_assert((is_option<Options> && ...),
+                  "tare: only options, such as tare::nightly, may "
+                  "follow a case's name and dataset");
+
+public:
+    bound_case(Body body, Dataset dataset, Options... options)
+        : case_rows{nullptr, run_row, marks_of_row, (is_conditional<Options> || ...)},
+          body_(body),
+          dataset_(static_cast<Dataset&&>(dataset)),
+          options_(static_cast<Options&&>(options)...) {
+        rows = dataset_.describe();
+    }
+    bound_case(const bound_case&) = delete;
+    bound_case& operator=(const bound_case&) = delete;
+
+private:
+    static void run_row(const case_rows& base, size_t index) {
+        const auto& self = static_cast<const bound_case&>(base);
+        if constexpr (body_takes_row) self.dataset_[index].apply(self.body_);
+    }
+
+    static marks marks_of_row(const case_rows& base, [[maybe_unused]] size_t index) {
+        [[maybe_unused]] const auto& self = static_cast<const bound_case&>(base);
+        marks found;
+        if constexpr ((is_conditional<Options> || ...) && (is_option<Options> && ...)) {
+            const row_type values = self.dataset_[index];
+            self.options_.apply([&](const auto&... each) { (each.mark(found, values), ...); });
+        } else if constexpr (sizeof...(Options) != 0 && (is_option<Options> && ...)) {
+            self.options_.apply([&](const auto&... each) { (found.add(each.gives), ...); });
+        }
+        return found;
+    }
+
+    Body body_;
+    Dataset dataset_;
+    row<Options...> options_;
+};
+
+template <class Body, class Dataset, class... Options>
+bound_case<Body, as_dataset<Dataset>, Options...> bind_case(Body body, Dataset&& rows,
+                                                            Options... options) {
+    return {body, as_dataset<Dataset>(static_cast<Dataset&&>(rows)),
+            static_cast<Options&&>(options)...};
+}
+
+/// A case with neither dataset nor options: the commonest kind, so it instantiates no template.
+class plain_case : case_rows {
+public:
+    TARE_DETAIL_NOINLINE plain_case(const char* (*suite)(), const char* file, unsigned line,
+                                    void (*body)(), const char* name) noexcept
+        : case_rows{nullptr, run_row, no_marks, false},
+          body_(body),
+          entry_(suite, file, line, name, nullptr, this) {}
+
+private:
+    static void run_row(const case_rows& base, size_t) {
+        while (runner()->next_iteration()) static_cast<const plain_case&>(base).body_();
+    }
+    static marks no_marks(const case_rows&, size_t) { return {}; }
+
+    void (*body_)();
+    registered_case entry_;
+};
+
+template <class... Options>
+class marked_case {
+public:
+    marked_case(const char* (*suite)(), const char* file, unsigned line, void (*body)(),
+                const char* name, Options... options)
+        : bound_({body}, {}, static_cast<Options&&>(options)...),
+          entry_(suite, file, line, name, nullptr, &bound_) {}
+
+private:
+    bound_case<function_body<>, single_row, Options...> bound_;
+    registered_case entry_;
+};
+
+template <class... Options>
+choose<sizeof...(Options) == 0, plain_case, marked_case<Options...>> register_case(
+    const char* (*suite)(), const char* file, unsigned line, void (*body)(), const char* name,
+    Options... options) {
+    return {suite, file, line, body, name, static_cast<Options&&>(options)...};
+}
+
+}
+
+TARE_DETAIL_USER_VALUES_END
+
+/// Opens a suite: `TARE_SUITE(gemm) { ... }`. Suites nest and reopen like namespaces.
+#define TARE_SUITE(name)             \
+    namespace tare_suite_##name {    \
+        struct tare_enclosing_suite; \
+    }                                \
+    namespace tare_suite_##name
+
+/// `TARE_TEST(name, options...) { body }`
+#define TARE_TEST(...) TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_TEST(TARE_DETAIL_NEW_ID, __VA_ARGS__)
+
+/// `TARE_DATA_TEST(name, (parameters), dataset, options...) { body }`: one case for each row.
+#define TARE_DATA_TEST(name, parameters, ...)                                             \
+    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_DATA_TEST(TARE_DETAIL_NEW_ID, name, parameters, \
+                                                    __VA_ARGS__)
+
+/// `TARE_FIXTURE_TEST(name, Fixture, options...) { body }`: the body is a member of the fixture.
+#define TARE_FIXTURE_TEST(name, ...)                                                          \
+    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_FIXTURE_TEST(TARE_DETAIL_NEW_ID, name, __VA_ARGS__, \
+                                                       ::tare::detail::option{})
+
+/// `TARE_FIXTURE_DATA_TEST(name, Fixture, dataset, options...) { body }`: each row is passed to
+/// the fixture's constructor.
+#define TARE_FIXTURE_DATA_TEST(name, Fixture, ...)                                             \
+    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_FIXTURE_DATA_TEST(TARE_DETAIL_NEW_ID, name, Fixture, \
+                                                            __VA_ARGS__)
+
+#define TARE_DETAIL_WHERE ::tare::detail::suite_signature<tare_enclosing_suite>, __FILE__, __LINE__
+
+#define TARE_DETAIL_TEST(id, ...)                                          \
+    TARE_DETAIL_COUNTER_TAKEN                                              \
+    static void id();                                                      \
+    [[maybe_unused]] static const auto TARE_DETAIL_PASTE(id, _entry) =     \
+        ::tare::detail::register_case(TARE_DETAIL_WHERE, id, __VA_ARGS__); \
+    static void id()
+
+#define TARE_DETAIL_REGISTER_ROWS(id, name, ...)                                \
+    static const ::tare::detail::case_rows& TARE_DETAIL_PASTE(id, _open)() {    \
+        static const auto tare_rows = ::tare::detail::bind_case(__VA_ARGS__);   \
+        return tare_rows;                                                       \
+    }                                                                           \
+    static const ::tare::detail::registered_case TARE_DETAIL_PASTE(id, _entry)( \
+        TARE_DETAIL_WHERE, name, TARE_DETAIL_PASTE(id, _open));
+
+#define TARE_DETAIL_DATA_TEST(id, name, parameters, ...)                          \
+    TARE_DETAIL_COUNTER_TAKEN                                                     \
+    static void id parameters;                                                    \
+    TARE_DETAIL_REGISTER_ROWS(id, name, ::tare::detail::body_of(id), __VA_ARGS__) \
+    static void id parameters
+
+#define TARE_DETAIL_FIXTURE_TEST(id, name, Fixture, ...) \
+    TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ::tare::detail::single_row{}, __VA_ARGS__)
+
+#define TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ...)                            \
+    TARE_DETAIL_COUNTER_TAKEN                                                            \
+    namespace {                                                                          \
+    struct id : Fixture {                                                                \
+        using tare_fixture = Fixture;                                                    \
+        using tare_fixture::tare_fixture;                                                \
+        void tare_body();                                                                \
+    };                                                                                   \
+    }                                                                                    \
+    TARE_DETAIL_REGISTER_ROWS(id, name, ::tare::detail::fixture_body<id>{}, __VA_ARGS__) \
+    void id::tare_body()

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// What every dataset shares, users' own datasets, and the ways to combine them.
+
+#include "../core/print.hpp"
+#include "row.hpp"
+#include "shape.hpp"
+
+namespace tare {
+namespace detail {
+
+template <class Dataset>
+class marked_dataset;
+
+struct dataset_tag {};
+
+/// A dataset has `size()`, `operator[]` that gives a `row`, and `describe()`, which is called once
+/// the dataset has stopped moving and gives a shape that points into it.
+template <class Derived>
+class dataset_base : public dataset_tag {
+public:
+    /// Marks every row of this part with a mode.
+    marked_dataset<Derived> in(mode_option run_in) const& {
+        return {static_cast<const Derived&>(*this), run_in.gives.run_in};
+    }
+    marked_dataset<Derived> in(mode_option run_in) && {
+        return {static_cast<Derived&&>(*this), run_in.gives.run_in};
+    }
+
+protected:
+    shape* describe_leaf(const char* column, bool (*write_value)(writer&, const void*, size_t)) {
+        const auto* const self = static_cast<const Derived*>(this);
+        shape_.size = self->size();
+        shape_.column = column;
+        shape_.source = self;
+        shape_.write_value = write_value;
+        return &shape_;
+    }
+
+    shape* describe_node(shape::kind_t kind, shape* left, shape* right) {
+        shape_.kind = kind;
+        shape_.left = left;
+        shape_.right = right;
+        return &shape_;
+    }
+
+    shape shape_;
+};
+
+template <class T>
+inline constexpr bool is_dataset = __is_base_of(dataset_tag, T);
+
+template <class Dataset>
+class marked_dataset : public dataset_base<marked_dataset<Dataset>> {
+public:
+    marked_dataset(Dataset rows, mode run_in) : rows_(static_cast<Dataset&&>(rows)) {
+        this->shape_.run_in = run_in;
+    }
+    size_t size() const { return rows_.size(); }
+    auto operator[](size_t index) const { return rows_[index]; }
+    shape* describe() { return this->describe_node(shape::marked, rows_.describe(), nullptr); }
+
+private:
+    Dataset rows_;
+};
+
+template <shape::kind_t Kind, class A, class B>
+class combined_dataset : public dataset_base<combined_dataset<Kind, A, B>> {
+public:
+    combined_dataset(A a, B b) : a_(static_cast<A&&>(a)), b_(static_cast<B&&>(b)) {}
+
+    size_t size() const {
+        if constexpr (Kind == shape::product) return a_.size() * b_.size();
+        return Kind == shape::zipped ? a_.size() : a_.size() + b_.size();
+    }
+
+    auto operator[](size_t index) const {
+        if constexpr (Kind == shape::product) {
+            const size_t inner = b_.size();
+            return join(a_[index / inner], b_[index % inner]);
+        } else if constexpr (Kind == shape::zipped) {
+            return join(a_[index], b_[index]);
+        } else {
+            static_assert(compiles<common_row_of, decltype(a_[0]), decltype(b_[0])>,
+                          "tare: both sides of + need the same columns");
+            using either = common_row_of<decltype(a_[0]), decltype(b_[0])>;
+            const size_t split = a_.size();
+            return index < split ? convert_row<either>(a_[index])
+                                 : convert_row<either>(b_[index - split]);
+        }
+    }
+
+    shape* describe() { return this->describe_node(Kind, a_.describe(), b_.describe()); }
+
+private:
+    A a_;
+    B b_;
+};
+
+template <class T>
+using indexed_rows = decltype(declval<const T&>().size(), declval<const T&>()[size_t{}]);
+template <class T>
+using own_row_names = decltype(declval<const T&>().name(declval<writer&>(), size_t{}));
+
+/// Adapts a user's type that has `size()` and `operator[]`.
+template <class Rows>
+class users_dataset : public dataset_base<users_dataset<Rows>> {
+    static_assert(compiles<indexed_rows, Rows>, "tare: a dataset needs size() and operator[]");
+
+public:
+    explicit users_dataset(Rows rows) : rows_(static_cast<Rows&&>(rows)) {}
+
+    size_t size() const { return static_cast<size_t>(rows_.size()); }
+
+    auto operator[](size_t index) const {
+        TARE_DETAIL_USER_VALUES_BEGIN
+        if constexpr (is_row<bare<decltype(rows_[index])>>) {
+            return rows_[index];
+        } else {
+            return row<decltype(rows_[index])>(rows_[index]);
+        }
+        TARE_DETAIL_USER_VALUES_END
+    }
+
+    shape* describe() {
+        return this->describe_leaf(compiles<own_row_names, Rows> ? nullptr : "row", write_row);
+    }
+
+private:
+    static bool write_row(writer& out, const void* source, size_t index) {
+        const auto& self = *static_cast<const users_dataset*>(source);
+        if constexpr (compiles<own_row_names, Rows>) {
+            self.rows_.name(out, index);
+            return true;
+        } else {
+            return self[index].apply([&](const auto&... columns) {
+                size_t column = 0;
+                return (print_plain(out << (column++ == 0 ? "" : ","), columns) && ...);
+            });
+        }
+    }
+
+    Rows rows_;
+};
+
+template <class T>
+struct adapted {
+    using type = choose<is_dataset<T>, T, users_dataset<T>>;
+};
+template <class T>
+using as_dataset = typename adapted<bare<T>>::type;
+
+template <shape::kind_t Kind, class A, class B>
+auto combine(A&& a, B&& b) {
+    return combined_dataset<Kind, as_dataset<A>, as_dataset<B>>(as_dataset<A>(static_cast<A&&>(a)),
+                                                                as_dataset<B>(static_cast<B&&>(b)));
+}
+
+/// Every pairing of a row of `a` with a row of `b`; `b` varies fastest.
+template <class A, class B, only_if<is_dataset<bare<A>> || is_dataset<bare<B>>> = 0>
+auto operator*(A&& a, B&& b) {
+    return combine<shape::product>(static_cast<A&&>(a), static_cast<B&&>(b));
+}
+
+/// The rows of `a`, then those of `b`.
+template <class A, class B, only_if<is_dataset<bare<A>> || is_dataset<bare<B>>> = 0>
+auto operator+(A&& a, B&& b) {
+    return combine<shape::concatenation>(static_cast<A&&>(a), static_cast<B&&>(b));
+}
+
+}
+
+/// Gives a type with `size()` and `operator[]` the members and operators of tare's own datasets.
+template <class Rows>
+auto dataset(Rows&& rows) {
+    return detail::as_dataset<Rows>(static_cast<Rows&&>(rows));
+}
+
+/// Datasets of one size, side by side.
+template <class A, class B, class... More>
+auto zip(A&& a, B&& b, More&&... more) {
+    auto both = detail::combine<detail::shape::zipped>(static_cast<A&&>(a), static_cast<B&&>(b));
+    if constexpr (sizeof...(More) == 0) {
+        return both;
+    } else {
+        return tare::zip(static_cast<decltype(both)&&>(both), static_cast<More&&>(more)...);
+    }
+}
+
+}

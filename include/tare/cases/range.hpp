@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// `tare::range`: a column of evenly spaced numbers.
+
+#include "dataset.hpp"
+
+TARE_DETAIL_USER_VALUES_BEGIN
+
+namespace tare {
+namespace detail {
+
+template <class T>
+class range_dataset : public dataset_base<range_dataset<T>> {
+public:
+    template <class First, class Last, class Step>
+    range_dataset(const char* column, First first, Last last, Step step)
+        : column_(column), first_(first), step_(step) {
+        const bool descends = is_negative(step);
+        this->shape_.descends = descends;
+        if (step == 0) {
+            this->shape_.problem = "has a step of zero";
+        } else if (is_integer<T> && !is_signed<T> && (is_negative(first) || is_negative(last))) {
+            this->shape_.problem = "mixes a negative bound with an unsigned one";
+        } else if (descends ? first_ < T(last) : first_ > T(last)) {
+            this->shape_.problem = descends ? "is empty: its step is negative but it rises"
+                                            : "is empty: to descend, give a negative step";
+        } else if (first_ != T(last)) {
+            count_rows(T(last), descends);
+        }
+    }
+
+    size_t size() const { return size_; }
+    row<T> operator[](size_t index) const { return at(index); }
+
+    shape* describe() {
+        if constexpr (is_integer<T> && !is_same<T, char>) {
+            this->shape_.kind = shape::integers;
+            this->shape_.first = static_cast<uint64>(first_);
+            this->shape_.step = step_;
+            this->shape_.is_signed = is_signed<T>;
+            return this->describe_leaf(column_, nullptr);
+        } else {
+            return this->describe_leaf(column_, [](writer& out, const void* source, size_t index) {
+                return print_plain(out, static_cast<const range_dataset*>(source)->at(index));
+            });
+        }
+    }
+
+private:
+    // Integers are worked on modulo 2^64, where no pair of bounds can overflow.
+    using wide = choose<is_integer<T>, uint64, T>;
+
+    template <class Number>
+    static bool is_negative([[maybe_unused]] Number number) {
+        if constexpr (is_signed<Number>) return number < 0;
+        return false;
+    }
+
+    T at(size_t index) const { return static_cast<T>(static_cast<wide>(first_) + index * step_); }
+
+    void count_rows(T last, bool descends) {
+        const wide span = descends ? wide(first_) - wide(last) : wide(last) - wide(first_);
+        const wide stride = descends ? 0 - step_ : step_;
+        // The allowance keeps rounding from adding a row at `last`, as in (1.0, 1.3, 0.1).
+        const wide whole_steps = is_integer<T> ? (span - 1) / stride : span / stride - wide(1e-4);
+        if (whole_steps < static_cast<wide>(~size_t{0})) {
+            size_ = static_cast<size_t>(whole_steps) + 1;
+        } else {
+            this->shape_.problem = "has too many rows to count";
+        }
+    }
+
+    const char* column_;
+    T first_;
+    wide step_;
+    size_t size_ = 0;
+};
+
+}
+
+/// The numbers from `first` up to, but without, `last`. A negative `step` descends.
+template <class First, class Last, class Step = int>
+auto range(const char* column, First first, Last last, Step step = 1) {
+    using bounds = detail::common_column<First, Last>;
+    using number = detail::choose<detail::is_real<Step>, decltype(bounds{} + step), bounds>;
+    static_assert(detail::is_real<number> || (detail::is_integer<number> && sizeof(number) <= 8),
+                  "tare: a range is of numbers");
+    return detail::range_dataset<number>(column, first, last, step);
+}
+
+}
+
+TARE_DETAIL_USER_VALUES_END

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// Checks, names and finds the rows of a dataset, by its shape.
+
+#include "../core/utf8.hpp"
+#include "shape.hpp"
+
+namespace tare::detail {
+
+/// A longer value is cut, and told apart by its position.
+inline constexpr size_t longest_value_in_name = 200;
+
+/// The columns of `node`, such as "m, n", for messages.
+TARE_DETAIL_COLD inline void write_columns(writer& out, const shape& node) {
+    if (node.left == nullptr) {
+        out << (node.column != nullptr ? node.column : "row");
+        return;
+    }
+    write_columns(out, *node.left);
+    if (node.kind == shape::product || node.kind == shape::zipped)
+        write_columns(out << ", ", *node.right);
+}
+
+/// Works out the size of every node. Returns false, and says why, if the dataset is unusable.
+TARE_DETAIL_COLD inline bool check_shape(shape& node, writer& why) {
+    if (node.left != nullptr && !check_shape(*node.left, why)) return false;
+    if (node.right != nullptr && !check_shape(*node.right, why)) return false;
+    const size_t left = node.left != nullptr ? node.left->size : node.size;
+    const size_t right = node.right != nullptr ? node.right->size : 0;
+    const bool overflows =
+        node.kind == shape::product
+            ? __builtin_mul_overflow(left, right, &node.size)
+            : __builtin_add_overflow(left, node.kind == shape::zipped ? 0 : right, &node.size);
+    const bool unequal = node.kind == shape::zipped && left != right;
+    if (!overflows && !unequal && node.problem == nullptr && node.size != 0) return true;
+    write_columns(why << "the dataset of ", node);
+    if (unequal) {
+        why << " is a zip of unequal sizes, " << left << " and " << right;
+    } else if (overflows) {
+        why << " has too many rows to count: its size overflows";
+    } else {
+        why << ' ' << (node.problem != nullptr ? node.problem : "is empty");
+    }
+    return false;
+}
+
+inline bool has_modes(const shape* node) noexcept {
+    return node != nullptr &&
+           (node->kind == shape::marked || has_modes(node->left) || has_modes(node->right));
+}
+
+/// Calls `visit(node, row)` for each leaf and mode mark that a row is made of, left to right.
+template <class Visit>
+TARE_DETAIL_NOINLINE void for_each_part(const shape& node, size_t row, Visit& visit) {
+    if (node.kind == shape::concatenation) {
+        const bool is_left = row < node.left->size;
+        return for_each_part(is_left ? *node.left : *node.right,
+                             is_left ? row : row - node.left->size, visit);
+    }
+    if (node.right == nullptr) visit(node, row);
+    if (node.left == nullptr) return;
+    const bool is_product = node.kind == shape::product;
+    for_each_part(*node.left, is_product ? row / node.right->size : row, visit);
+    if (node.right != nullptr)
+        for_each_part(*node.right, is_product ? row % node.right->size : row, visit);
+}
+
+inline mode mode_of_row(const shape& rows, size_t row) {
+    mode found = mode::unmarked;
+    auto visit = [&](const shape& part, size_t) {
+        found = part.run_in > found ? part.run_in : found;
+    };
+    for_each_part(rows, row, visit);
+    return found;
+}
+
+inline void write_leaf_name(writer& out, const shape& leaf, size_t row) {
+    if (leaf.column != nullptr) {
+        write_visible(out, leaf.column);
+        out << '=';
+    }
+    if (leaf.kind == shape::integers) {
+        const uint64 value = leaf.first + row * leaf.step;
+        leaf.is_signed ? out << static_cast<int64>(value) : out << value;
+        return;
+    }
+    buffered_writer<longest_value_in_name> value;
+    // What the printer could not pin down, such as an address, would not be the same name twice.
+    const bool exact = leaf.write_value(value, leaf.source, row);
+    if (exact) write_visible(out, value.buffered());
+    if (exact && value.overflowed()) out << "...";
+    if (!exact || value.overflowed()) out << '#' << row;
+}
+
+/// Writes "m=7:n=3". A name is always printable UTF-8 on one line.
+inline void write_row_name(writer& out, const shape& rows, size_t row) {
+    bool is_first = true;
+    auto visit = [&](const shape& part, size_t index) {
+        if (part.left != nullptr) return;
+        if (!is_first) out << ':';
+        is_first = false;
+        write_leaf_name(out, part, index);
+    };
+    for_each_part(rows, row, visit);
+}
+
+}

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// The structure of a dataset with its types erased. The runner names, checks and finds rows by
+// it, so none of that is compiled again for each dataset, and a product is never walked to do so.
+
+#include "../core/writer.hpp"
+#include "options.hpp"
+
+namespace tare::detail {
+
+struct shape {
+    enum kind_t : unsigned char { listed, integers, product, concatenation, zipped, marked };
+
+    kind_t kind = listed;
+    size_t size = 0;  ///< Of a leaf; `check_shape` works out the others.
+    const char* problem = nullptr;
+
+    // Leaves.
+    const char* column = nullptr;  ///< Null when `write_value` names the columns too.
+    const void* source = nullptr;
+    bool (*write_value)(writer&, const void* source, size_t row) = nullptr;
+    uint64 first = 0;  ///< Row i of `integers` is first + i * step, modulo 2^64.
+    uint64 step = 0;
+    bool is_signed = false;
+    bool descends = false;
+
+    // Inner nodes.
+    shape* left = nullptr;
+    shape* right = nullptr;
+    mode run_in = mode::unmarked;
+};
+
+}

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// From what happened in a case to its status. Every runner uses this one rule.
+
+#include "../core/status.hpp"
+
+namespace tare::detail {
+
+struct case_facts {
+    uint64 failures = 0;
+    bool expects_failure = false;
+    bool skipped = false;
+    bool lacked_asset = false;
+    bool crashed = false;  ///< A stray exception counts.
+    bool timed_out = false;
+};
+
+constexpr status verdict_on(const case_facts& facts) noexcept {
+    // A crash, a hang and a missing file are other faults than the one an expected failure names.
+    if (facts.crashed) return status::crashed;
+    if (facts.timed_out) return status::timed_out;
+    if (facts.lacked_asset && !facts.skipped) return status::failed;
+    // A skip does not erase the failures before it.
+    if (facts.failures != 0)
+        return facts.expects_failure ? status::expected_failure : status::failed;
+    if (facts.skipped) return status::skipped;
+    return facts.expects_failure ? status::unexpected_pass : status::passed;
+}
+
+}
