@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// A tree of named scopes and counts, in which a child is found in logarithmic time.
+
+#include "../core/hash.hpp"
+#include "../os/threads.hpp"
+
+namespace tare::detail {
+
+/// All zeros is an empty root. Nodes are plain data, so that zeroed memory is one.
+template <class Node>
+struct name_tree {
+    Node* parent;
+    Node* children;     ///< The top of a binary trie on the children's name hashes.
+    Node* branches[2];  ///< This node's place in its parent's trie.
+    char* name_bytes;
+    size_t name_size;
+    unsigned depth;
+    bool is_scope;
+
+    text_view name() const noexcept { return {name_bytes, name_size}; }
+
+    /// The link that leads to the child, which is null if there is no such child yet.
+    Node*& link_to(text_view child_name, bool child_is_scope) noexcept {
+        Node** link = &children;
+        for (uint64 bits = hash(0, child_name); *link != nullptr; bits >>= 1) {
+            if ((*link)->is_scope == child_is_scope && (*link)->name() == child_name) break;
+            link = &(*link)->branches[bits & 1];
+        }
+        return *link;
+    }
+
+    /// Makes a zeroed node a child of `above`, with its own copy of the name.
+    void become_child(Node& above, text_view own_name, bool scope) noexcept {
+        parent = &above;
+        name_bytes = static_cast<char*>(os::allocate_zeroed(own_name.size + 1));
+        for (; name_size < own_name.size; ++name_size)
+            name_bytes[name_size] = own_name.data[name_size];
+        depth = above.depth + 1;
+        is_scope = scope;
+    }
+};
+
+template <class T>
+T* new_zeroed(size_t count = 1) noexcept {
+    return static_cast<T*>(os::allocate_zeroed(count * sizeof(T)));
+}
+
+}
