@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// Starting, stopping and ending processes.
+
+#include <dirent.h>
+#include <stdio_ext.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "host.hpp"
+#include "signals.hpp"
+
+// Present only in programs that are built for coverage or leak checking.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" {
+__attribute__((weak)) void __gcov_exit();
+__attribute__((weak)) void __gcov_dump();
+__attribute__((weak)) int __llvm_profile_write_file();
+__attribute__((weak)) int __lsan_do_recoverable_leak_check();
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace tare::detail::os {
+
+/// Sleeps ever longer, from 50 microseconds to 2 milliseconds.
+class patient_wait {
+public:
+    void pause() noexcept {
+        ::usleep(microseconds_);
+        if (microseconds_ < 2000) microseconds_ += microseconds_ / 4;
+    }
+
+private:
+    useconds_t microseconds_ = 50;
+};
+
+/// `fork`, without the child repeating what the parent has buffered.
+inline pid_t fork_cleanly() noexcept {
+    std::fflush(nullptr);
+    return ::fork();
+}
+
+inline bool ended_well(int wait_status) noexcept {
+    return WIFEXITED(wait_status) && WEXITSTATUS(wait_status) == 0;
+}
+
+TARE_DETAIL_COLD inline std::string describe_end(int wait_status) {
+    if (WIFSIGNALED(wait_status)) return concat({"ended by ", signal_name(WTERMSIG(wait_status))});
+    return concat({"exited with status ", WEXITSTATUS(wait_status)});
+}
+
+inline int wait_for(pid_t child) noexcept {
+    int status = 0;
+    while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    }
+    return status;
+}
+
+inline void send_output_to(int fd) noexcept {
+    ::dup2(fd, STDOUT_FILENO);
+    ::dup2(fd, STDERR_FILENO);
+}
+
+/// In a new child: leads its own process group, so that it can be killed with its children and
+/// Ctrl-C reaches only the parent, and dies if the parent does.
+TARE_DETAIL_COLD inline void become_worker_of(pid_t parent) noexcept {
+    ::setpgid(0, 0);
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (::getppid() != parent) std::_Exit(1);
+    // Outside the terminal's foreground group, reading from it would stop the process.
+    if (::isatty(STDIN_FILENO) != 0)
+        ::dup2(descriptor(::open("/dev/null", O_RDONLY)).get(), STDIN_FILENO);
+}
+
+/// This program's own command line and environment, ready to run again.
+class restart {
+public:
+    TARE_DETAIL_COLD explicit restart(const std::string& extra_variable)
+        : command_line_(head_of_file("/proc/self/cmdline", ~uint64{0})) {
+        for (string_view rest = command_line_; !rest.empty();) add(take_until(rest, '\0').data());
+        add(nullptr);
+        first_variable_ = words_.size();
+        add(extra_variable.c_str());
+        for (char** variable = environ; *variable != nullptr; ++variable) add(*variable);
+        add(nullptr);
+    }
+
+    /// Safe between `fork` and `exec` in a process with threads. Returns only on failure.
+    void execute() const noexcept {
+        ::execve("/proc/self/exe", words_.data(), &words_[first_variable_]);
+    }
+
+private:
+    TARE_DETAIL_COLD void add(const char* word) { words_.push_back(const_cast<char*>(word)); }
+
+    std::string command_line_;
+    std::vector<char*> words_;
+    size_t first_variable_ = 0;
+};
+
+/// Kills what `parent` has started, at any depth, even outside its process group.
+TARE_DETAIL_COLD inline void kill_descendants(pid_t parent) {
+    DIR* const processes = ::opendir("/proc");
+    if (processes == nullptr) return;
+    while (const dirent* const entry = ::readdir(processes)) {
+        uint64 pid = 0;
+        if (!parse_integer(+entry->d_name, pid)) continue;
+        if (proc_field(concat({"/proc/", pid, "/status"}).c_str(), "PPid") != concat({parent}))
+            continue;
+        // Stopped first, so that it neither starts more nor orphans the ones it has.
+        ::kill(static_cast<pid_t>(pid), SIGSTOP);
+        kill_descendants(static_cast<pid_t>(pid));
+        ::kill(static_cast<pid_t>(pid), SIGKILL);
+    }
+    ::closedir(processes);
+}
+
+/// Keeps the coverage of the cases so far, for a process that will not reach `exit`.
+TARE_DETAIL_COLD inline void save_coverage() noexcept {
+    if (__gcov_dump != nullptr) __gcov_dump();
+    if (__gcov_exit != nullptr) __gcov_exit();
+    if (__llvm_profile_write_file != nullptr) __llvm_profile_write_file();
+}
+
+/// Ends the process while other threads may be running, so with no static destructors.
+[[noreturn]] TARE_DETAIL_COLD inline void exit_abruptly(int status) noexcept {
+    save_coverage();
+    const bool leaked =
+        __lsan_do_recoverable_leak_check != nullptr && __lsan_do_recoverable_leak_check() != 0;
+    std::_Exit(leaked && status == 0 ? 1 : status);
+}
+
+inline bool has_buffered_output() noexcept { return ::__fpending(stdout) != 0; }
+
+/// Flushes standard output unless another thread, which may never let go, holds it.
+inline void flush_output_if_free() noexcept {
+    if (::ftrylockfile(stdout) != 0) return;
+    std::fflush(stdout);
+    ::funlockfile(stdout);
+}
+
+}

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// Gathers the events of one case into a `case_result`.
+
+#include "event_fields.hpp"
+#include "results.hpp"
+
+namespace tare::detail {
+
+class case_assembler {
+public:
+    /// Far more than the runner writes for a case, short of millions of distinct scopes.
+    static constexpr size_t most_bytes = size_t{1} << 30;
+
+    /// Takes the `case` event, and returns the case's position in its run.
+    uint64 begin(event_fields& fields) {
+        block_ = 0;
+        used_ = 0;
+        bytes_ = 0;
+        result_.failures.clear();
+        result_.scopes.clear();
+        result_.timing = {};
+        values_.clear();
+        output_.clear();
+        const uint64 position = fields.number();
+        result_.id = fields.number();
+        result_.name = keep(fields.encoded());
+        result_.mode = keep(fields.encoded());
+        result_.file = keep(fields.encoded());
+        result_.line = fields.number();
+        return position;
+    }
+
+    /// Takes an event from inside the case; one of any other kind clears `fields.ok()`.
+    void add(event_fields& fields) {
+        if (fields.kind() == "timing") return add_timing(fields);
+        add_rare(fields);
+    }
+
+    /// Takes the `end` event.
+    void end(event_fields& fields) {
+        const string_view name = fields.encoded();
+        size_t index = 0;
+        while (index < status_count && name != status_names[index]) ++index;
+        fields.require(index < status_count);
+        result_.outcome = static_cast<status>(index % status_count);
+        result_.nanoseconds = fields.number();
+        result_.failure_count = fields.number();
+        result_.lacked_asset = fields.number() != 0;
+        result_.reason = keep(fields.encoded());
+        const bool has_failures = result_.failure_count != 0 || !result_.failures.empty();
+        fields.require(!has_failures ||
+                       (result_.outcome != status::passed && result_.outcome != status::skipped));
+    }
+
+    /// For a case whose `end` never came.
+    TARE_DETAIL_COLD void cut_off(const char* reason) {
+        result_.failures.push_back({result_.file, result_.line, reason});
+        result_.outcome = status::crashed;
+        result_.nanoseconds = 0;
+        result_.failure_count = result_.failures.size();
+        result_.lacked_asset = false;
+        result_.reason = reason;
+    }
+
+    const case_result& result() {
+        result_.output = output_;
+        const worker_value* next = values_.data();
+        for (worker_line& line : result_.scopes) {
+            line.values = next;
+            next += line.value_count;
+        }
+        return result_;
+    }
+
+private:
+    void add_timing(event_fields& fields) {
+        timing_result& timing = result_.timing;
+        timing.samples = fields.number();
+        timing.median = timing.min = timing.max = timing.mean = fields.number();
+        if (timing.samples <= 1) return;
+        for (uint64* figure : {&timing.min, &timing.max, &timing.mean, &timing.deviation})
+            *figure = fields.number();
+    }
+
+    TARE_DETAIL_COLD void add_rare(event_fields& fields) {
+        if (fields.kind() == "failure") {
+            result_.failures.push_back(
+                {keep(fields.encoded()), fields.number(), keep(fields.encoded())});
+        } else if (fields.kind() == "output") {
+            output_ += fields.text();
+        } else {
+            fields.require(fields.kind() == "workers");
+            add_workers(fields);
+        }
+        fields.require(bytes_ + output_.size() + values_.size() * sizeof(worker_value) +
+                           result_.scopes.size() * sizeof(worker_line) +
+                           result_.failures.size() * sizeof(failure_result) <=
+                       most_bytes);
+    }
+
+    TARE_DETAIL_COLD void add_workers(event_fields& fields) {
+        worker_line line;
+        const uint64 depth = fields.number();
+        fields.require(depth <= (result_.scopes.empty() ? 0 : result_.scopes.back().depth + 1) &&
+                       depth <= 1024);
+        line.depth = static_cast<size_t>(depth);
+        line.name = keep(fields.encoded());
+        const string_view unit = fields.encoded();
+        line.is_time = unit == "ns";
+        fields.require(line.is_time || unit == "count");
+        line.calls = fields.number();
+        const uint64 workers = fields.number();
+        fields.require(workers <= most_distinct_workers);
+        line.workers = static_cast<size_t>(workers);
+        const size_t first_value = values_.size();
+        for (string_view list = fields.encoded(); !list.empty() && fields.ok();) {
+            string_view pair = take_until(list, ',');
+            uint64 worker = 0;
+            int64 value = 0;
+            fields.require(parse_integer(take_until(pair, ':'), worker) &&
+                           parse_integer(pair, value) && worker < workers &&
+                           (values_.size() == first_value || worker > values_.back().worker));
+            values_.push_back({static_cast<size_t>(worker), value});
+        }
+        line.value_count = values_.size() - first_value;
+        line.folded.workers = static_cast<size_t>(fields.number());
+        for (int64* figure : {&line.folded.min, &line.folded.max, &line.folded.sum})
+            *figure = fields.number<int64>();
+        line.folded.real_sum = static_cast<double>(line.folded.sum);
+        if (fields.ok()) {
+            result_.scopes.push_back(line);
+        } else {
+            values_.resize(first_value);
+        }
+    }
+
+    /// Decodes into blocks that never move and are reused by the next case.
+    TARE_DETAIL_NOINLINE string_view keep(string_view encoded) {
+        if (encoded.empty()) return "";
+        if (block_ == blocks_.size() || encoded.size() > blocks_[block_].size() - used_)
+            make_room(encoded.size());
+        char* const kept = blocks_[block_].data() + used_;
+        std::memcpy(kept, encoded.data(), encoded.size());
+        used_ += encoded.size();
+        bytes_ += encoded.size();
+        const bool has_escapes = encoded.find('%') != string_view::npos;
+        return {kept, has_escapes ? decode_in_place(kept, encoded.size()) : encoded.size()};
+    }
+
+    TARE_DETAIL_COLD void make_room(size_t size) {
+        if (used_ != 0) ++block_;
+        used_ = 0;
+        if (block_ == blocks_.size()) append(blocks_, "");
+        if (blocks_[block_].size() < size) blocks_[block_].resize(size + 16384);
+    }
+
+    case_result result_;
+    std::vector<worker_value> values_;
+    std::string output_;
+    strings blocks_;
+    size_t block_ = 0;
+    size_t used_ = 0;
+    size_t bytes_ = 0;
+};
+
+}

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// The `console` report: quiet about what passed, and complete about what did not.
+
+#include "../core/utf8.hpp"
+#include "results.hpp"
+
+namespace tare::detail {
+
+/// Each level shows all that the ones before it do.
+enum class log_level { none, config, errors, measurements, tests, debug, all };
+
+struct console_style {
+    log_level level = log_level::measurements;
+    bool colour = false;
+    bool colour_on_terminal = true;
+    bool always_shows_timing = false;
+    size_t terminal_width = 0;  ///< 0 if there is no terminal to show progress on.
+};
+
+class console_reporter final : public reporter {
+public:
+    console_reporter(writer& out, console_style style) : out_(out), style_(style) {}
+
+    TARE_DETAIL_COLD void begin_run(const run_info& run) override {
+        planned_ += run.cases;
+        rerun_ = concat({run["rerun"]});
+        if (!shows(log_level::config)) return;
+        clear_progress();
+        out_ << "tare: " << run.cases << (run.cases == 1 ? " case" : " cases");
+        if (run.shards > 1) out_ << ", shard " << run.shard << '/' << run.shards;
+        write_text(concat({", mode ", run["mode"], ", seed ", run["seed"],
+                           run["order"] == "shuffled" ? ", shuffled\n" : "\n"}));
+        for (size_t i = 0; shows(log_level::debug) && i + 1 < run.context.size(); i += 2) {
+            write_text(concat({"  ", run.context[i], ": ", run.context[i + 1], "\n"}));
+        }
+    }
+
+    void add_case(const case_result& result) override {
+        const bool has_measurements =
+            shows(log_level::measurements) && (!result.scopes.empty() || shows_timing(result));
+        const bool has_news =
+            !result.output.empty() || has_measurements || went_wrong(result.outcome);
+        if (shows(log_level::tests) ||
+            (shows(log_level::errors) && (has_news || has_room_for_note(result.outcome)))) {
+            write_case(result, has_measurements);
+        }
+    }
+
+    TARE_DETAIL_COLD void add_output(string_view text) override {
+        if (!shows(log_level::errors)) return;
+        clear_progress();
+        write_output(text, "");
+    }
+
+    TARE_DETAIL_COLD void show_progress(const run_totals& so_far, string_view running) override {
+        if (style_.terminal_width == 0 || !shows(log_level::config)) return;
+        const std::string line = concat({"[", so_far.cases, "/", planned_, "] ", running});
+        // A line that wrapped could not be erased. No character is wider than its bytes.
+        size_t size = line.size() < style_.terminal_width ? line.size() : style_.terminal_width - 1;
+        while (size != 0 && size < line.size() && (line[size] & 0xc0) == 0x80) --size;
+        write_visible(out_ << '\r', {line.data(), size});
+        write_spaces(out_, progress_size_ > size ? progress_size_ - size : 0);
+        progress_size_ = size > progress_size_ ? size : progress_size_;
+    }
+
+    TARE_DETAIL_COLD void finish(const run_totals& totals) override {
+        if (!shows(log_level::config)) return;
+        clear_progress();
+        if (notes_ > most_notes)
+            out_ << "and " << notes_ - most_notes
+                 << " more that did not run or pass; --log-level=tests lists them\n";
+        out_ << '\n';
+        write_coloured(totals.exit == all_is_well ? green : red,
+                       totals.exit == all_is_well ? "OK" : "FAILED");
+        write_duration(
+            out_ << ": " << totals.cases << (totals.cases == 1 ? " case in " : " cases in "),
+            totals.nanoseconds);
+        for (size_t i = 0; i < status_count; ++i)
+            out_ << (i == 0 ? ": " : ", ") << totals.by_status[i] << ' ' << labels[i].in_sentence;
+        if (!totals.errors.empty())
+            out_ << "; " << totals.errors.size() << " wrong with the run itself";
+        out_ << '\n';
+    }
+
+private:
+    static constexpr const char* red = "\x1b[1;31m";
+    static constexpr const char* green = "\x1b[32m";
+    static constexpr const char* yellow = "\x1b[33m";
+    static constexpr struct {
+        const char* heading;
+        const char* in_sentence;
+    } labels[status_count] = {{"passed", "passed"},
+                              {"FAILED", "failed"},
+                              {"CRASHED", "crashed"},
+                              {"TIMED OUT", "timed out"},
+                              {"expected failure", "expected failure"},
+                              {"UNEXPECTED PASS", "unexpected pass"},
+                              {"skipped", "skipped"},
+                              {"disabled", "disabled"},
+                              {"not run", "not run"}};
+
+    /// One-line notes on skipped cases and the like, before they would bury the failures.
+    static constexpr uint64 most_notes = 20;
+
+    bool shows(log_level level) const noexcept { return style_.level >= level; }
+
+    bool shows_timing(const case_result& result) const noexcept {
+        return result.timing.samples >
+               (style_.always_shows_timing || shows(log_level::all) ? 0U : 1U);
+    }
+
+    bool has_room_for_note(status outcome) noexcept {
+        return outcome != status::passed && ++notes_ <= most_notes;
+    }
+
+    TARE_DETAIL_COLD void write_case(const case_result& result, bool with_measurements) {
+        const bool is_wrong = went_wrong(result.outcome);
+        clear_progress();
+        if (is_wrong) out_ << '\n';
+        write_coloured(is_wrong                           ? red
+                       : result.outcome == status::passed ? green
+                                                          : yellow,
+                       labels[static_cast<size_t>(result.outcome)].heading);
+        write_visible(out_ << ' ', result.name);
+        if (shows(log_level::tests)) {
+            write_duration(out_ << " (id " << result.id << ", ", result.nanoseconds);
+            out_ << ')';
+        }
+        if (!is_wrong && !result.reason.empty()) write_visible(out_ << ": ", result.reason);
+        out_ << '\n';
+        write_output(result.output, "  | ");
+        if (is_wrong || shows(log_level::debug)) write_text(failures_as_text(result));
+        if (with_measurements) write_measurements(result);
+        if (is_wrong)
+            write_text(concat(
+                {"rerun: ", rerun_, " ", shell_quoted(concat({"--case=", result.name})), "\n"}));
+    }
+
+    TARE_DETAIL_COLD void write_measurements(const case_result& result) {
+        const timing_result& timing = result.timing;
+        if (shows_timing(result)) {
+            write_duration(out_ << "  wall_clock_time:          Median: ", timing.median);
+            if (timing.samples > 1) {
+                write_duration(out_ << ", Min: ", timing.min);
+                write_duration(out_ << ", Avg: ", timing.mean);
+                write_duration(out_ << ", Max: ", timing.max);
+                write_duration(out_ << ", Deviation: ", timing.deviation);
+            }
+            out_ << ", Samples: " << timing.samples << '\n';
+        }
+        std::string tree;
+        string_writer lines(tree);
+        for (const worker_line& line : result.scopes)
+            write_worker_line(lines, line, 2, shows(log_level::debug));
+        lines.flush();
+        write_text(tree);
+    }
+
+    TARE_DETAIL_COLD static void write_duration(writer& out, uint64 nanoseconds) {
+        const time_unit unit = unit_for(static_cast<double>(nanoseconds));
+        write_real(out, static_cast<double>(nanoseconds), unit.style);
+        out << ' ' << unit.name;
+    }
+
+    /// What a case printed goes out as it is, colours and all.
+    TARE_DETAIL_COLD void write_output(string_view text, const char* margin) {
+        while (!text.empty()) out_ << margin << take_until(text, '\n') << '\n';
+    }
+
+    TARE_DETAIL_COLD void write_text(string_view text) {
+        write_visible(out_, text, [](char byte) {
+            return byte == '\n' ? "\n" : byte == '\t' ? "\t" : nullptr;
+        });
+    }
+
+    TARE_DETAIL_COLD void write_coloured(const char* colour, const char* text) {
+        out_ << (style_.colour ? colour : "") << text << (style_.colour ? "\x1b[0m" : "");
+    }
+
+    TARE_DETAIL_COLD void clear_progress() {
+        if (progress_size_ == 0) return;
+        write_spaces(out_ << '\r', progress_size_);
+        out_ << '\r';
+        progress_size_ = 0;
+    }
+
+    writer& out_;
+    console_style style_;
+    std::string rerun_;
+    uint64 planned_ = 0;
+    uint64 notes_ = 0;
+    size_t progress_size_ = 0;
+};
+
+}
