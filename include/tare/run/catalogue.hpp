@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// Every registered case, in a fixed order, with its full name and its ids.
+
+#include <cstring>
+
+#include "../cases/registry.hpp"
+#include "../os/sort.hpp"
+#include "row_names.hpp"
+
+namespace tare::detail {
+
+struct listed_case {
+    const registered_case* source;
+    string_view name;         ///< With its suites; with a dataset, a row adds "@columns".
+    const case_rows* opened;  ///< Null if its dataset skipped; it is then one skipped row.
+    string_view skip_reason;
+    bool lacks_asset;
+    uint64 first_id;
+    uint64 size;
+
+    const shape* rows() const noexcept { return opened != nullptr ? opened->rows : nullptr; }
+
+    marks marks_of(size_t row) const {
+        marks found = opened != nullptr ? opened->marks_of(*opened, row) : marks{};
+        if (has_modes(rows())) found.add({mode_of_row(*rows(), row)});
+        return found;
+    }
+
+    TARE_DETAIL_COLD std::string place() const { return concat({source->file, ":", source->line}); }
+};
+
+/// Text that stays where it is for as long as the pool lives.
+class text_pool {
+public:
+    TARE_DETAIL_COLD const std::string& keep(string_view text) {
+        append(texts_, "");
+        // Off the small-string buffer, the bytes do not move with the string.
+        texts_.back().reserve(sizeof(std::string) + text.size());
+        return texts_.back().append(text);
+    }
+
+private:
+    strings texts_;
+};
+
+class catalogue {
+public:
+    std::vector<listed_case> cases;
+    text_pool texts;
+    uint64 row_count = 0;
+
+    /// Names the cases. They are sorted by file and line, since link order must not move ids.
+    TARE_DETAIL_COLD problem gather() {
+        for (const registered_case* each = registered_case::newest; each != nullptr;
+             each = each->older) {
+            cases.push_back({each, texts.keep(full_name(*each)), nullptr, {}, false, 0, 1});
+            if (each->name == nullptr || *each->name == '\0')
+                return concat({cases.back().place(), ": a case has no name"});
+        }
+        sort<listed_case, by_name>(cases.data(), cases.size());
+        for (size_t i = 1; i < cases.size(); ++i) {
+            if (cases[i - 1].name == cases[i].name)
+                return duplicate(cases[i].name, cases[i - 1], cases[i]);
+        }
+        sort<listed_case, by_place>(cases.data(), cases.size());
+        return {};
+    }
+
+    /// Once every case is opened: checks the datasets and gives the ids.
+    TARE_DETAIL_COLD problem number() {
+        for (listed_case& each : cases) {
+            buffered_writer<1024> why;
+            if (each.rows() != nullptr && !check_shape(*each.opened->rows, why)) {
+                return concat({each.place(), ": in '", each.name, "', ", why.buffered()});
+            }
+            each.first_id = row_count;
+            each.size = each.rows() != nullptr ? each.rows()->size : 1;
+            if (__builtin_add_overflow(row_count, each.size, &row_count)) {
+                return concat({each.place(), ": with '", each.name,
+                               "' there are too many rows to count: the size overflows"});
+            }
+        }
+        return find_case_named_like_a_row();
+    }
+
+    TARE_DETAIL_NOINLINE const listed_case& case_with(uint64 id) const noexcept {
+        size_t low = 0;
+        for (size_t high = cases.size(); high - low > 1;) {
+            const size_t middle = low + (high - low) / 2;
+            (cases[middle].first_id <= id ? low : high) = middle;
+        }
+        return cases[low];
+    }
+
+private:
+    static int by_name(const listed_case& a, const listed_case& b) noexcept {
+        return a.name.compare(b.name);
+    }
+
+    static int by_place(const listed_case& a, const listed_case& b) noexcept {
+        if (const int files = std::strcmp(a.source->file, b.source->file)) return files;
+        return a.source->line != b.source->line ? compare_numbers(a.source->line, b.source->line)
+                                                : by_name(a, b);
+    }
+
+    TARE_DETAIL_COLD static std::string full_name(const registered_case& entry) {
+        constexpr string_view prefix = "tare_suite_";
+        std::string name;
+        string_writer out(name);
+        string_view signature = entry.suite_signature();
+        for (size_t at = signature.find(prefix); at != string_view::npos;
+             at = signature.find(prefix)) {
+            signature.remove_prefix(at + prefix.size());
+            out << take_until(signature, ':') << '/';
+        }
+        write_visible(out, entry.name != nullptr ? entry.name : "");
+        out.flush();
+        return name;
+    }
+
+    TARE_DETAIL_COLD static problem duplicate(string_view name, const listed_case& a,
+                                              const listed_case& b) {
+        return concat({"duplicate case name '", name, "', at ", a.place(), " and ", b.place()});
+    }
+
+    TARE_DETAIL_COLD problem find_case_named_like_a_row() const {
+        for (const listed_case& plain : cases) {
+            if (plain.rows() != nullptr || plain.name.find('@') == string_view::npos) continue;
+            for (const listed_case& data : cases) {
+                std::vector<uint64> found;
+                if (data.rows() == nullptr || !starts_with(plain.name, data.name) ||
+                    plain.name[data.name.size()] != '@')
+                    continue;
+                find_rows(*data.rows(), plain.name.substr(data.name.size() + 1), found);
+                if (!found.empty()) return duplicate(plain.name, data, plain);
+            }
+        }
+        return {};
+    }
+};
+
+}

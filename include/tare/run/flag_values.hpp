@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// Reads the value of a flag. Each function gives a problem that says what was wanted.
+
+#include "nearest.hpp"
+#include "options.hpp"
+
+namespace tare::detail {
+
+TARE_DETAIL_COLD inline problem read_number(string_view text, uint64 least, uint64 most,
+                                            uint64& value) {
+    text = trimmed(text);
+    if (starts_with(text, "+")) text.remove_prefix(1);
+    if (parse_integer(text, value) && value >= least && value <= most) return {};
+    return concat({"it takes a whole number from ", least, " to ", most});
+}
+
+/// `keywords` are separated by spaces.
+TARE_DETAIL_COLD inline problem read_keyword(string_view text, string_view keywords, int& index) {
+    nearest_match nearest(trimmed(text));
+    index = 0;
+    for (string_view rest = keywords; !rest.empty(); ++index) {
+        const string_view keyword = take_until(rest, ' ');
+        if (same_keyword(keyword, trimmed(text))) return {};
+        nearest.consider(keyword);
+    }
+    index = 0;
+    return concat({"it takes one of: ", keywords, nearest.hint()});
+}
+
+TARE_DETAIL_COLD inline string_view keyword_at(string_view keywords, int index) {
+    for (; index != 0; --index) take_until(keywords, ' ');
+    return take_until(keywords, ' ');
+}
+
+TARE_DETAIL_COLD inline problem read_switch(string_view text, bool& value) {
+    int index = 0;
+    problem trouble = read_keyword(text, "no yes off on false true 0 1", index);
+    value = index % 2 != 0;
+    return trouble;
+}
+
+/// Decimal seconds with an optional "s". By hand, as libc++ has no `from_chars` for reals.
+TARE_DETAIL_COLD inline problem read_seconds(string_view text, uint64& microseconds) {
+    text = trimmed(text);
+    if (!text.empty() && folded(text.back()) == 's') text.remove_suffix(1);
+    const bool has_digit = text.find_first_not_of('.') != string_view::npos;
+    const std::string whole = concat({"0", take_until(text, '.')});
+    const std::string fraction = concat({text, "000000"});
+    uint64 seconds = 0;
+    if (!has_digit || !parse_integer(whole, seconds) || seconds > 1'000'000'000 ||
+        fraction.find_first_not_of("0123456789") != string_view::npos) {
+        return "it takes seconds, such as 30 or 0.5, or 0 for no limit";
+    }
+    parse_integer({fraction.data(), 6}, microseconds);
+    microseconds += seconds * 1'000'000;
+    // Rounding down to 0 would turn the shortest limit into none.
+    if (microseconds == 0 && fraction.find_first_not_of('0') != string_view::npos) microseconds = 1;
+    return {};
+}
+
+inline constexpr uint64 no_last_id = ~uint64{0};
+
+/// "1,4,...,9" is 1 and 4 to 9. A leading "..." starts at 0, and a last one has no end.
+TARE_DETAIL_COLD inline problem read_ids(string_view text, std::vector<uint64>& bounds) {
+    const size_t start = bounds.size();
+    const auto add_range = [&](uint64 id) { bounds.resize(bounds.size() + 2, id); };
+    bool is_open = false;
+    while (!trimmed(text).empty()) {
+        const string_view item = trimmed(take_until(text, ','));
+        uint64 id = 0;
+        if ((item == "..." || item == "\u2026") && !is_open) {
+            if (bounds.size() == start) add_range(0);
+            bounds.back() = no_last_id;
+            is_open = true;
+        } else if (!parse_integer(item, id) || id == no_last_id) {
+            return concat({"'", item, "' is not an id; write ranges as in 1,4,...,9"});
+        } else if (!is_open) {
+            add_range(id);
+        } else if (id < bounds[bounds.size() - 2]) {
+            return concat({"the range that ends at ", id, " runs backwards"});
+        } else {
+            bounds.back() = id;
+            is_open = false;
+        }
+    }
+    return bounds.size() == start ? "it takes ids, as in 1,4,...,9" : "";
+}
+
+TARE_DETAIL_COLD inline problem read_shard(string_view text, run_options& options) {
+    const string_view index = take_until(text, '/');
+    const bool is_valid = read_number(text, 1, 1'000'000, options.shards).empty() &&
+                          read_number(index, 1, options.shards, options.shard).empty();
+    return is_valid ? "" : "it takes I/N, with I from 1 to N, and N up to 1000000";
+}
+
+TARE_DETAIL_COLD inline problem read_report(string_view text, run_options& options) {
+    int format = 0;
+    const bool has_colon = text.find(':') != string_view::npos;
+    problem trouble = read_keyword(take_until(text, ':'), report_format_names, format);
+    if (trouble.empty() && has_colon && text.empty()) return "the path after ':' is empty";
+    options.reports.push_back(
+        {static_cast<report_format>(format), concat({text == "-" ? "" : text})});
+    return trouble;
+}
+
+/// The listed instruments add to the defaults, which only "none" turns off.
+TARE_DETAIL_COLD inline problem read_instruments(string_view text, run_options& options) {
+    while (!text.empty()) {
+        int index = 0;
+        problem trouble =
+            read_keyword(take_until(text, ','), "none all wall_clock_timer counter", index);
+        if (!trouble.empty()) return trouble;
+        options.measures = options.console.always_shows_timing = index != 0;
+    }
+    return {};
+}
+
+}

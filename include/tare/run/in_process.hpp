@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// Running without isolation. A crash, an exit or a hang ends the run here, but still leaves whole
+// reports that name the case and list the rest as not run.
+
+#include "../os/stack_trace.hpp"
+#include "executor.hpp"
+#include "listing.hpp"
+#include "run_stream.hpp"
+
+namespace tare::detail {
+
+class in_process final : executor {
+public:
+    TARE_DETAIL_COLD in_process(const run_options& options, worker_slot_state& slot,
+                                run_stream& stream)
+        : executor(options, slot), stream_(stream) {}
+
+    TARE_DETAIL_COLD ~in_process() override { running = nullptr; }
+
+    TARE_DETAIL_COLD int list(writer& out) {
+        const problem trouble = make_plan();
+        if (!trouble.empty()) return stream_.refuse(trouble);
+        options_.to_do == command::list ? write_names(out, plan_)
+                                        : write_ctest_entries(out, plan_, options_.seed);
+        return all_is_well;
+    }
+
+    /// A debugger gets Ctrl-C for itself, and no extra thread to look at.
+    TARE_DETAIL_COLD int run(bool is_debugged) {
+        running = this;
+        [[maybe_unused]] static const int watches_exit =
+            std::atexit(on_exit) + std::at_quick_exit(on_exit);
+        const problem trouble = make_plan();
+        if (!trouble.empty()) return stream_.refuse(trouble);
+        write_plan_event();
+        os::prepare_stack_traces();
+        const os::crash_catcher crashes(on_crash, false);
+        crashes_ = &crashes;
+        if (is_debugged && options_.timeout_microseconds == 0) {
+            run_rows();
+        } else {
+            run_rows_watched();
+        }
+        const os::held_lock held(lock_);
+        detach();
+        running = nullptr;
+        return stream_.finish();
+    }
+
+private:
+    static inline in_process* running = nullptr;
+
+    TARE_DETAIL_COLD void run_rows_watched() {
+        const os::wake_ups interrupts(false);
+        int ends[2] = {-1, -1};
+        const bool has_pipe = ::pipe2(ends, O_CLOEXEC) == 0;
+        const os::descriptor read_end(ends[0]);
+        const os::descriptor write_end(ends[1]);
+        finished_ = read_end.get();
+        // The watchdog must not take signals that a case sends to its process.
+        sigset_t all{};
+        sigset_t before{};
+        ::sigfillset(&all);
+        ::pthread_sigmask(SIG_SETMASK, &all, &before);
+        pthread_t watchdog{};
+        const bool is_watched = has_pipe && ::pthread_create(&watchdog, nullptr, watch, this) == 0;
+        ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+        run_rows();
+        if (is_watched && os::write_all(write_end.get(), "x") == 0)
+            ::pthread_join(watchdog, nullptr);
+        if (os::wake_ups::interrupt_count() != 0)
+            stream_.error(not_done_as_asked, interruption_message());
+    }
+
+    TARE_DETAIL_COLD static void* watch(void* context) {
+        auto& self = *static_cast<in_process*>(context);
+        patience waited;
+        uint64 watched_position = 0;
+        for (pollfd finished{self.finished_, POLLIN, 0}; ::poll(&finished, 1, 10) <= 0;) {
+            const os::held_lock held(self.lock_);
+            if (watched_position != self.next_position_) waited.restart();
+            watched_position = self.next_position_;
+            if (!self.is_in_row_) continue;
+            if (os::wake_ups::interrupt_count() != 0) {
+                const bool has_failed = self.slot_.failures != 0;
+                self.write_end_event(has_failed ? status::failed : status::not_run, 0,
+                                     "the run was interrupted during this case");
+                self.stream_.error(not_done_as_asked, interruption_message());
+            } else if (waited.is_over(self.timeout_, true)) {
+                self.note_timeout();
+                self.end_row();
+            } else {
+                continue;
+            }
+            os::kill_descendants(::getpid());
+            self.leave();
+        }
+        return nullptr;
+    }
+
+    void deliver(text_view events) override {
+        if (stream_.has_begun()) return stream_.feed(view_of(events));
+        stream_.begin(view_of(events), false);
+        stream_.reports().flush_streams();
+    }
+
+    bool claim(uint64& position) override {
+        is_stopping_ = is_stopping_ || os::wake_ups::interrupt_count() != 0;
+        position = next_position_;
+        return next_position_ < plan_.size() && ++next_position_ != 0;
+    }
+
+    void before_end(int64) override { os::flush_output_if_free(); }
+    void after_end(status) override { stream_.reports().flush_streams(); }
+    bool jumps_out_of_cases() const override { return true; }
+
+    /// Lists the rows that are left and completes the reports. Gives the exit status.
+    TARE_DETAIL_COLD int wind_up() {
+        if (!stream_.has_begun())
+            return stream_.refuse(concat({"the program ended while ", slot_.activity.view()}));
+        const bool had_rows_left = next_position_ < plan_.size();
+        is_stopping_ = true;
+        begin_row_locked();
+        if (had_rows_left && stream_.reports().totals().exit == all_is_well) {
+            stream_.error(
+                not_done_as_asked,
+                "a case ended on a thread of its own, which without isolation ends the run");
+        }
+        return stream_.finish();
+    }
+
+    TARE_DETAIL_COLD void leave() override {
+        const int exit = wind_up();
+        if (options_.throw_errors && exit != all_is_well) {
+            running = nullptr;
+            std::abort();
+        }
+        os::exit_abruptly(exit);
+    }
+
+    /// Returns the exit status, or a negative number if the runner itself is what broke.
+    TARE_DETAIL_COLD int end_for(string_view cause) {
+        running = nullptr;
+        for (int tries = 0; !lock_.try_lock(); ++tries) {
+            if (tries == 1000) return -1;
+            ::usleep(1000);
+        }
+        if (is_in_row_) {
+            note_fault(&case_facts::crashed, cause);
+            end_row();
+        } else if (stream_.has_begun()) {
+            stream_.error(case_went_wrong, concat({"outside any case: ", cause}));
+        }
+        return wind_up();
+    }
+
+    TARE_DETAIL_COLD static void on_exit() {
+        if (running == nullptr || is_forked_child) return;
+        const int exit = running->end_for("the case called exit");
+        std::fflush(nullptr);
+        os::exit_abruptly(exit > 0 ? exit : case_went_wrong);
+    }
+
+    TARE_DETAIL_NOINLINE static void on_crash(int signal, siginfo_t* fault, void*) {
+        if (in_process* const self = is_forked_child ? nullptr : running) {
+            os::crash_catcher::limit_handler_time();
+            buffered_writer<8192> stack;
+            os::write_interrupted_stack(stack);
+            const string_view cause = self->crashes_->is_stack_overflow(signal, *fault)
+                                          ? "stack overflow"
+                                          : self->slot_.cause.view();
+            self->end_for(
+                concat({cause, cause.empty() ? "" : "; ", "ended by ", os::signal_name(signal),
+                        os::stack_namer().describe(view_of(stack.buffered()))}));
+        }
+        std::raise(signal);
+    }
+
+    run_stream& stream_;
+    const os::crash_catcher* crashes_ = nullptr;
+    uint64 next_position_ = 0;
+    int finished_ = -1;
+};
+
+}

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// Times the iterations of one row, and keeps the scopes of a typical one.
+
+#include "../core/event.hpp"
+#include "../instrument/probes.hpp"
+#include "../os/sort.hpp"
+#include "../report/results.hpp"
+
+namespace tare::detail {
+
+TARE_DETAIL_COLD inline void write_workers_event(void* to, const worker_line& line) {
+    auto& out = *static_cast<writer*>(to);
+    event workers(out, "workers");
+    workers << line.depth << line.name << (line.is_time ? "ns" : "count") << line.calls
+            << line.workers;
+    for (size_t i = 0; i < line.value_count; ++i) {
+        out << (i == 0 ? "" : ",") << line.values[i].worker << ':' << line.values[i].value;
+    }
+    workers << "" << line.folded.workers << line.folded.min << line.folded.max << line.folded.sum;
+}
+
+class iterations {
+public:
+    iterations(uint64 count, bool measures) noexcept
+        : count_(count),
+          warm_ups_(count > 1 ? 1 : 0),
+          keep_every_((count - warm_ups_ + most_kept - 1) / most_kept),
+          measures_(measures) {}
+
+    void start_row() noexcept {
+        begun_ = 0;
+        ticks_.clear();
+        kept_scopes_.clear();
+    }
+
+    /// Ends the iteration that is running, if one is. Starts another if one is due and `may_go_on`.
+    bool next(bool may_go_on) {
+        if (measures_ && begun_ > warm_ups_) record(static_cast<int64>(os::ticks() - started_));
+        if (begun_ == count_ || (begun_ != 0 && !may_go_on)) return false;
+        if (probes.any_armed()) probes.collect(nullptr, true);
+        ++begun_;
+        started_ = os::ticks();
+        return true;
+    }
+
+    void write_events(writer& out, os::tick_rate& rate) {
+        if (ticks_.empty()) return;
+        if (ticks_.size() > 1) return write_events_of_many(out, rate);
+        event(out, "timing").encoded("1|") << rate.nanoseconds(static_cast<int64>(ticks_[0]));
+        if (!kept_scopes_.empty()) out << kept_scopes_[0];
+    }
+
+private:
+    static constexpr uint64 most_kept = 32;
+
+    void record(int64 ticks) {
+        const size_t sample = ticks_.size();
+        ticks_.push_back(ticks > 0 ? ticks : 0);
+        if (probes.any_armed() && sample % keep_every_ == 0)
+            keep_scopes(static_cast<size_t>(sample / keep_every_));
+    }
+
+    TARE_DETAIL_COLD void keep_scopes(size_t place) {
+        while (kept_scopes_.size() <= place) append(kept_scopes_, "");
+        snapshot taken;
+        probes.collect(&taken, true);
+        string_writer out(kept_scopes_[place]);
+        taken.drain(write_workers_event, static_cast<writer*>(&out));
+    }
+
+    /// Averaging each worker over the iterations would hide a straggler that changes from one to
+    /// the next. So the scopes are those of one real iteration, the nearest to the median time.
+    TARE_DETAIL_COLD void write_events_of_many(writer& out, os::tick_rate& rate) {
+        int64 kept_ticks[most_kept]{};
+        for (size_t i = 0; i < kept_scopes_.size(); ++i)
+            kept_ticks[i] = ticks_[static_cast<size_t>(i * keep_every_)];
+        const double median = sort_for_median(ticks_.data(), ticks_.size());
+        double mean = 0;
+        double variance = 0;
+        const auto samples = static_cast<double>(ticks_.size());
+        for (const int64 each : ticks_) mean += static_cast<double>(each) / samples;
+        for (const int64 each : ticks_)
+            variance += (static_cast<double>(each) - mean) * (static_cast<double>(each) - mean) /
+                        (samples - 1);
+        rate.nanoseconds(ticks_.back());  // Settles the rate, so that the figures keep their order.
+        const auto in_nanoseconds = [&](double ticks) {
+            return rate.nanoseconds(static_cast<int64>(ticks + 0.5));
+        };
+        event(out, "timing") << ticks_.size() << in_nanoseconds(median)
+                             << rate.nanoseconds(ticks_[0]) << rate.nanoseconds(ticks_.back())
+                             << in_nanoseconds(mean) << in_nanoseconds(__builtin_sqrt(variance));
+        const auto distance = [&](size_t i) {
+            return __builtin_fabs(static_cast<double>(kept_ticks[i]) - median);
+        };
+        size_t typical = 0;
+        for (size_t i = 1; i < kept_scopes_.size(); ++i) {
+            if (kept_scopes_[typical].empty() ||
+                (!kept_scopes_[i].empty() && distance(i) < distance(typical)))
+                typical = i;
+        }
+        if (!kept_scopes_.empty()) out << kept_scopes_[typical];
+    }
+
+    uint64 count_;
+    uint64 warm_ups_;
+    uint64 keep_every_;
+    bool measures_;
+    uint64 begun_ = 0;
+    uint64 started_ = 0;
+    std::vector<int64> ticks_;
+    strings kept_scopes_;  ///< The events of every `keep_every_`th measured iteration.
+};
+
+}

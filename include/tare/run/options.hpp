@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// What a run is asked to do.
+
+#include "../report/report_set.hpp"
+
+namespace tare::detail {
+
+enum class run_mode { precommit, nightly, all, disabled };
+/// In the order of the enumeration.
+inline constexpr const char* run_mode_names = "precommit nightly all disabled";
+
+enum class command { run, list, list_for_ctest, help };
+
+struct run_options {
+    std::string program;
+    command to_do = command::run;
+
+    // Which rows, and in what order.
+    run_mode mode = run_mode::precommit;
+    bool mode_is_given = false;
+    strings filters;
+    strings excludes;
+    strings exact_names;
+    std::vector<uint64> id_bounds;  ///< The first and last id of each range, in turn.
+    std::string rerun_log;
+    bool allow_empty = false;
+    uint64 shard = 1;
+    uint64 shards = 1;
+    bool shuffle = false;
+    uint64 repeat = 1;
+
+    // How each runs.
+    uint64 iterations = 1;
+    uint64 seed = 0;
+    bool seed_is_given = false;
+    bool measures = true;
+    std::string assets;
+    bool error_on_missing_assets = false;
+    uint64 timeout_microseconds = 300'000'000;
+    bool timeout_is_given = false;
+    bool ignores_timeouts_of_cases = false;
+    bool stop_on_error = false;
+    bool throw_errors = false;
+    bool isolate = true;
+    uint64 jobs = 1;
+
+    // What comes of it.
+    std::vector<report_request> reports;
+    strings replays;
+    console_style console;
+    uint64 skip_exit_status = 0;
+
+    /// Every flag that was applied, as `name=value`: what a restarted worker is given.
+    strings applied;
+    /// The flags that a rerun of one case needs, ready for a shell.
+    std::string rerun_flags;
+};
+
+}

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// `tare::run` and TARE_MAIN.
+
+#include "in_process.hpp"
+#include "replay.hpp"
+#include "supervisor.hpp"
+
+namespace tare {
+namespace detail {
+
+/// Fills in what follows from the flags that were given.
+TARE_DETAIL_COLD inline problem complete(run_options& options) {
+    if (!options.rerun_log.empty()) {
+        problem trouble = rerun_picker::pick(options);
+        if (!trouble.empty()) return trouble;
+    }
+    // Whoever names a case wants it to run, whatever its mode.
+    const bool takes_any_mode =
+        !options.exact_names.empty() || options.to_do == command::list_for_ctest;
+    if (takes_any_mode && !options.mode_is_given) apply_flag("mode", "all", options);
+    const uint64 random_seed =
+        scramble(hash(os::monotonic_nanoseconds(), static_cast<uint64>(::getpid()))) >> 33;
+    if (!options.seed_is_given) apply_flag("seed", concat({random_seed}), options);
+    if (options.jobs == 0) options.jobs = os::usable_cores();
+    // What the user has asked to measure gets the machine to itself.
+    if (options.console.always_shows_timing) options.jobs = 1;
+    if (options.assets.empty() || os::is_folder(options.assets.c_str())) return {};
+    return concat({"the --assets folder '", options.assets, "' ",
+                   os::exists(options.assets.c_str()) ? "is not a folder" : "does not exist"});
+}
+
+/// While this lives, what cases print goes to standard error, and so cannot spoil a report.
+class diverted_output {
+public:
+    TARE_DETAIL_COLD explicit diverted_output(bool is_needed) {
+        std::fflush(stdout);
+        if (is_needed) original_.reset(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
+        if (is_needed) ::dup2(STDERR_FILENO, STDOUT_FILENO);
+    }
+    TARE_DETAIL_COLD ~diverted_output() {
+        std::fflush(stdout);
+        if (original_.is_open()) ::dup2(original_.get(), STDOUT_FILENO);
+    }
+
+private:
+    os::descriptor original_;
+};
+
+/// Lists into `listing`, if that is given, and otherwise runs.
+TARE_DETAIL_COLD inline int run_here(const run_options& options, run_stream& stream,
+                                     bool is_debugged, writer* listing) {
+    os::shared_memory memory;  // Shared, so that a check that fails in a forked child still counts.
+    if (!memory.create_for_forks(sizeof(worker_slot_state)))
+        return stream.refuse(os::error_text(errno));
+    const diverted_output diverted(listing != nullptr || stream.reports().owns_standard_output());
+    in_process here(options, *static_cast<worker_slot_state*>(memory.bytes()), stream);
+    return listing != nullptr ? here.list(*listing) : here.run(is_debugged);
+}
+
+TARE_DETAIL_COLD inline int run_cases(run_options& options, run_stream& stream, uint64 run_number) {
+    const bool is_debugged = os::is_being_debugged();
+    options.ignores_timeouts_of_cases = is_debugged;
+    if (is_debugged && !options.timeout_is_given) options.timeout_microseconds = 0;
+    if (options.isolate && !options.throw_errors) {
+        const bool restarts = !os::has_only_one_thread();
+        problem obstacle =
+            is_debugged ? "a debugger is attached"
+            : restarts && os::is_under_valgrind()
+                ? "the program has threads, and valgrind would not follow it into a restart"
+                : "";
+        const int exit =
+            obstacle.empty() ? supervisor(options, stream, restarts, run_number).run(obstacle) : 0;
+        if (obstacle.empty()) return exit;
+        complain(concat({"running without isolation, since ", obstacle}));
+    }
+    return run_here(options, stream, is_debugged, nullptr);
+}
+
+TARE_DETAIL_COLD inline int print_instead_of_running(const run_options& options,
+                                                     run_stream& stream) {
+    os::output_file out;
+    problem trouble = out.open_standard(STDOUT_FILENO);
+    if (options.to_do == command::help) write_help(out, options.program);
+    const int exit =
+        options.to_do == command::help ? all_is_well : run_here(options, stream, false, &out);
+    if (trouble.empty()) trouble = out.commit();
+    return trouble.empty() ? exit : stream.refuse(trouble);
+}
+
+TARE_DETAIL_COLD inline int run_with(const char* program, const strings& arguments) {
+    static uint64 runs_so_far = 0;
+    const uint64 run_number = runs_so_far++;
+    if (worker_invitation invitation; invitation.read()) {
+        if (invitation.run_number == run_number) invitation.accept();
+        return all_is_well;  // An earlier run, which the supervisor has already made.
+    }
+    os::fill_closed_standard_descriptors();
+    std::fflush(stdout);
+    run_options options;
+    options.program = program;
+    report_set reports;
+    run_stream stream(options, reports);
+    problem trouble = apply_bazel_variables(options);
+    if (trouble.empty()) trouble = apply_arguments(arguments, options);
+    if (trouble.empty() && options.to_do != command::help && options.replays.empty())
+        trouble = complete(options);
+    if (trouble.empty() && options.to_do == command::run)
+        trouble = reports.open(options.reports, options.console);
+    if (!trouble.empty()) return stream.refuse(trouble);
+    if (options.to_do != command::run) return print_instead_of_running(options, stream);
+    return options.replays.empty() ? run_cases(options, stream, run_number)
+                                   : replay(options, reports);
+}
+
+}
+
+/// Does what the command line asks, and returns the exit status for `main` to return.
+/// `default_flags` are read first, so that the command line overrides them.
+TARE_DETAIL_COLD inline int run(int argc, const char* const* argv,
+                                std::initializer_list<text_view> default_flags = {}) {
+    detail::strings arguments;
+    for (const text_view each : default_flags) detail::append(arguments, detail::view_of(each));
+    for (int i = 1; i < argc; ++i) detail::append(arguments, argv[i]);
+    return detail::run_with(argc > 0 ? argv[0] : "tare", arguments);
+}
+
+}
+
+/// Defines `main`. One file of the program has this.
+#define TARE_MAIN() \
+    int main(int argc, char** argv) { return ::tare::run(argc, argv); }

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// Which rows the options select. A row is named only if a pattern cannot be decided without.
+
+#include "catalogue.hpp"
+#include "flag_values.hpp"
+#include "glob.hpp"
+
+namespace tare::detail {
+
+/// The most rows of one case that are selected, or looked at one by one.
+inline constexpr uint64 most_rows = 1'000'000'000;
+
+class selection {
+public:
+    id_set ids;
+    /// Of the selected rows' ids and names: equal wherever the same rows are selected.
+    uint64 fingerprint = 0;
+
+    selection(const catalogue& all, const run_options& options) : all_(all), options_(options) {}
+    TARE_DETAIL_COLD ~selection() {}  // NOLINT(modernize-use-equals-default): compiled once.
+
+    TARE_DETAIL_COLD problem make() {
+        filter_was_met_.resize(options_.filters.size(), 0);
+        name_was_met_.resize(options_.exact_names.size(), 0);
+        for (size_t i = 0; i < options_.exact_names.size(); ++i)
+            names_.push_back({options_.exact_names[i], i});
+        sort<wanted_name, by_text>(names_.data(), names_.size());
+        for (const listed_case& each : all_.cases) {
+            problem trouble = select_from(each);
+            if (!trouble.empty()) return concat({each.place(), ": ", trouble});
+        }
+        fingerprint = hash(duplicates_.fingerprint, ids.fingerprint());
+        return explain_what_was_not_met();
+    }
+
+private:
+    enum class reach { none, some_rows, every_row };
+
+    struct wanted_name {
+        string_view text;
+        size_t index;
+    };
+
+    static int by_text(const wanted_name& a, const wanted_name& b) noexcept {
+        return a.text.compare(b.text);
+    }
+
+    /// A pattern that matches a case's own name takes all its rows.
+    TARE_DETAIL_COLD reach reach_of(string_view pattern, const listed_case& each) const {
+        if (glob_matches(pattern, each.name)) return reach::every_row;
+        if (each.rows() == nullptr || !glob_matches(pattern, prefix_, true)) return reach::none;
+        return pattern.back() == '*' && glob_matches(pattern, prefix_) ? reach::every_row
+                                                                       : reach::some_rows;
+    }
+
+    TARE_DETAIL_COLD problem select_from(const listed_case& each) {
+        prefix_ = concat({each.name, "@"});
+        if (!look_at_patterns(each)) return {};
+        varies_ =
+            each.rows() != nullptr && (each.opened->marks_differ_by_row || has_modes(each.rows()));
+        if (!varies_ && !needs_names_ && names_.empty() && !is_in_mode(each.marks_of(0))) return {};
+        std::vector<uint64> bounds;
+        problem trouble = find_candidates(each, bounds);
+        const uint64 first_rank = ids.size();
+        for (size_t i = 0; i < bounds.size() && trouble.empty(); i += 2)
+            trouble = select_between(each, bounds[i], bounds[i + 1]);
+        if (!trouble.empty() || ids.size() == first_rank) return trouble;
+        duplicates_.fingerprint = hash(duplicates_.fingerprint, each.name);
+        std::string twice;
+        if (each.rows() == nullptr || !names_.empty() ||
+            !duplicates_.find(*each.rows(), ids, first_rank, each.first_id, twice))
+            return {};
+        return duplicate_row(twice);
+    }
+
+    TARE_DETAIL_COLD problem duplicate_row(string_view row_name) const {
+        return concat({"duplicate case name '", prefix_, row_name,
+                       "': two rows of the dataset are named alike"});
+    }
+
+    /// Returns false if no row of the case can be selected.
+    TARE_DETAIL_COLD bool look_at_patterns(const listed_case& each) {
+        passes_filters_ = options_.filters.empty();
+        needs_names_ = false;
+        for (size_t i = 0; i < options_.filters.size(); ++i) {
+            const reach reached = reach_of(options_.filters[i], each);
+            if (reached == reach::every_row) filter_was_met_[i] = 1;
+            passes_filters_ = passes_filters_ || reached == reach::every_row;
+            needs_names_ = needs_names_ || reached == reach::some_rows;
+        }
+        if (!passes_filters_ && !needs_names_) return false;
+        for (const std::string& pattern : options_.excludes) {
+            const reach reached = reach_of(pattern, each);
+            if (reached == reach::every_row) return false;
+            needs_names_ = needs_names_ || reached == reach::some_rows;
+        }
+        return true;
+    }
+
+    /// Gives the first and last row of each stretch that names and ids allow, in rising order.
+    TARE_DETAIL_COLD problem find_candidates(const listed_case& each, std::vector<uint64>& bounds) {
+        if (names_.empty()) {
+            for (uint64 id = each.first_id, last = 0;
+                 next_wanted_ids(id, last) && id - each.first_id < each.size; id = last + 1) {
+                if (last - each.first_id >= each.size) last = each.first_id + each.size - 1;
+                bounds.resize(bounds.size() + 2, id - each.first_id);
+                bounds.back() = last - each.first_id;
+            }
+            return {};
+        }
+        std::vector<uint64> rows;
+        problem trouble = find_named_rows(each, rows);
+        sort<uint64, compare_numbers<uint64>>(rows.data(), rows.size());
+        for (const uint64 row : rows) {
+            uint64 id = each.first_id + row;
+            uint64 last = 0;
+            const bool has_wanted_id = next_wanted_ids(id, last) && id == each.first_id + row;
+            if (has_wanted_id && (bounds.empty() || bounds.back() != row))
+                bounds.resize(bounds.size() + 2, row);
+        }
+        return trouble;
+    }
+
+    /// Moves `id` up to the next that `--filter-id` allows, and finds the end of its range.
+    TARE_DETAIL_COLD bool next_wanted_ids(uint64& id, uint64& last) const noexcept {
+        const std::vector<uint64>& bounds = options_.id_bounds;
+        uint64 first = bounds.empty() ? id : ~uint64{0};
+        last = ~uint64{0};
+        for (size_t i = 0; i < bounds.size(); i += 2) {
+            const uint64 from = bounds[i] < id ? id : bounds[i];
+            if (bounds[i + 1] < id || from >= first) continue;
+            first = from;
+            last = bounds[i + 1];
+        }
+        id = first;
+        return first != ~uint64{0};
+    }
+
+    /// The place of the first wanted name that is not below `text`.
+    TARE_DETAIL_NOINLINE size_t first_name_from(string_view text) const noexcept {
+        size_t low = 0;
+        for (size_t high = names_.size(); low < high;) {
+            const size_t middle = low + (high - low) / 2;
+            names_[middle].text < text ? low = middle + 1 : high = middle;
+        }
+        return low;
+    }
+
+    /// Whether `text` is wanted. It counts as met, each time it was given.
+    TARE_DETAIL_NOINLINE bool meet_name(string_view text) noexcept {
+        size_t at = first_name_from(text);
+        const size_t first = at;
+        for (; at < names_.size() && names_[at].text == text; ++at)
+            name_was_met_[names_[at].index] = 1;
+        return at != first;
+    }
+
+    TARE_DETAIL_COLD problem find_named_rows(const listed_case& each, std::vector<uint64>& rows) {
+        if (each.rows() == nullptr) {
+            if (meet_name(each.name)) rows.resize(1, 0);
+            return {};
+        }
+        const size_t first = first_name_from(prefix_);
+        size_t end = first;
+        while (end < names_.size() && starts_with(names_[end].text, prefix_)) ++end;
+        // One search may walk a whole list of values, so for many names one pass is quicker.
+        if (end - first > 16 && each.size <= most_rows / 100) {
+            for (size_t row = 0; row < each.size; ++row) {
+                if (meet_name(name_of_(*each.rows(), row, prefix_)))
+                    rows.resize(rows.size() + 1, row);
+            }
+            return {};
+        }
+        for (size_t at = first; at < end; ++at) {
+            const string_view row_name = names_[at].text.substr(prefix_.size());
+            const size_t before = rows.size();
+            find_rows(*each.rows(), row_name, rows);
+            if (rows.size() > before + 1) return duplicate_row(row_name);
+            if (rows.size() > before) name_was_met_[names_[at].index] = 1;
+        }
+        return {};
+    }
+
+    TARE_DETAIL_NOINLINE problem select_between(const listed_case& each, uint64 first,
+                                                uint64 last) {
+        if (last - first >= most_rows) {
+            return concat(
+                {"'", each.name, "' has ", last - first + 1,
+                 " rows to run or to match, and the limit is ", most_rows,
+                 "; pick rows with --case or --filter-id, or leave it out with --exclude"});
+        }
+        if (!varies_ && !needs_names_) {
+            if (is_in_mode(each.marks_of(0))) ids.add(each.first_id + first, last - first + 1);
+            return {};
+        }
+        for (auto row = static_cast<size_t>(first); row <= last; ++row) {
+            if (needs_names_ && !passes_patterns(name_of_(*each.rows(), row, prefix_))) continue;
+            if (is_in_mode(each.marks_of(row))) ids.add(each.first_id + row, 1);
+        }
+        return {};
+    }
+
+    bool passes_patterns(string_view name) {
+        bool passes = passes_filters_;
+        for (size_t i = 0; i < options_.filters.size(); ++i) {
+            if ((passes && filter_was_met_[i] != 0) || !glob_matches(options_.filters[i], name))
+                continue;
+            filter_was_met_[i] = 1;
+            passes = true;
+        }
+        for (const std::string& pattern : options_.excludes)
+            passes = passes && !glob_matches(pattern, name);
+        return passes;
+    }
+
+    TARE_DETAIL_NOINLINE bool is_in_mode(const marks& row) noexcept {
+        const run_mode wanted = options_.mode;
+        const bool is_in = wanted == run_mode::disabled ? row.disabled != nullptr
+                           : wanted == run_mode::precommit
+                               ? row.run_in != mode::nightly
+                               : wanted == run_mode::all || row.run_in != mode::precommit;
+        mode_left_some_out_ = mode_left_some_out_ || !is_in;
+        return is_in;
+    }
+
+    /// One mistyped name among good ones would otherwise go unnoticed.
+    TARE_DETAIL_COLD problem explain_what_was_not_met() {
+        if (options_.allow_empty) return {};
+        if (all_.cases.empty()) {
+            return "no case is registered. If the cases are in a library, the linker has left them "
+                   "out: "
+                   "link the whole archive, as tare_link_tests() does in CMake";
+        }
+        const bool saw_every_name = names_.empty() && options_.id_bounds.empty();
+        for (size_t i = 0; i < options_.filters.size() && saw_every_name; ++i) {
+            if (filter_was_met_[i] == 0)
+                return no_match("no case matches --filter='", options_.filters[i]);
+        }
+        for (size_t i = 0;
+             i < names_.size() && options_.filters.empty() && options_.excludes.empty(); ++i) {
+            if (name_was_met_[i] == 0)
+                return no_match("no case is named '", options_.exact_names[i]);
+        }
+        for (size_t i = 0; i < options_.id_bounds.size(); i += 2) {
+            if (options_.id_bounds[i] < all_.row_count) continue;
+            return concat({"no case has the id ", options_.id_bounds[i], "; the last is ",
+                           all_.row_count - 1});
+        }
+        if (ids.size() != 0) return {};
+        if (!mode_left_some_out_)
+            return "no case is selected: each is left out by --filter, --exclude, --case or "
+                   "--filter-id";
+        return concat({"no case is selected: none of those that match is in --mode=",
+                       keyword_at(run_mode_names, static_cast<int>(options_.mode)),
+                       "; try --mode=all"});
+    }
+
+    TARE_DETAIL_COLD problem no_match(const char* opening, string_view wanted) {
+        nearest_match nearest(wanted);
+        for (const listed_case& each : all_.cases) {
+            if (each.rows() == nullptr) nearest.consider(each.name);
+            const uint64 tried = starts_with(wanted, each.name) ? 10'000 : 10;
+            prefix_ = concat({each.name, "@"});
+            for (size_t row = 0; each.rows() != nullptr && row < each.size && row < tried; ++row) {
+                nearest.consider(name_of_(*each.rows(), row, prefix_));
+            }
+        }
+        return concat({opening, wanted, "'", nearest.hint()});
+    }
+
+    const catalogue& all_;
+    const run_options& options_;
+    std::vector<wanted_name> names_;
+    std::vector<uint64> filter_was_met_;
+    std::vector<uint64> name_was_met_;
+    duplicate_finder duplicates_;
+    row_namer name_of_;
+    bool mode_left_some_out_ = false;
+
+    // Of the case at hand.
+    std::string prefix_;
+    bool passes_filters_ = false;
+    bool needs_names_ = false;
+    bool varies_ = false;
+};
+
+}

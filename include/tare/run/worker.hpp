@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// A worker process: claims rows from the board, and sends its events back through it.
+
+#include "../os/stack_trace.hpp"
+#include "command_line.hpp"
+#include "executor.hpp"
+
+namespace tare::detail {
+
+class worker final : executor {
+public:
+    /// `output` is the reading end of the pipe that this process prints to.
+    [[noreturn]] TARE_DETAIL_COLD static void main(const run_options& options, board& shared,
+                                                   size_t index, int output) {
+        hide_bazel_variables();
+        // Never destroyed: a thread that a case left behind may still reach a check.
+        auto& self = *new worker(options, shared, index, output);
+        self.work();
+        std::exit(
+            0);  // NOLINT(concurrency-mt-unsafe): leak checkers and coverage report from here.
+    }
+
+private:
+    TARE_DETAIL_COLD worker(const run_options& options, board& shared, size_t index, int output)
+        : executor(options, shared.slot(index)),
+          board_(shared),
+          index_(index),
+          output_(output),
+          crashes_(on_crash, true) {
+        // A line printed just before a crash must not be lost with the buffer.
+        static char line_buffer[BUFSIZ];
+        std::fflush(stdout);
+        std::setvbuf(stdout, line_buffer, _IOLBF, sizeof line_buffer);
+        os::prepare_stack_traces();
+        // A restarted program has printed again whatever `main` prints before the run.
+        read_output([](void*, text_view) {});
+        slot_.has_attached = true;
+        for (int attempt = 0; attempt < 8; ++attempt) {
+            const uint64 before = os::ticks();
+            ::getppid();
+            const auto taken = static_cast<int64>(os::ticks() - before);
+            if (attempt == 0 || taken < system_call_ticks_) system_call_ticks_ = taken;
+        }
+    }
+
+    TARE_DETAIL_COLD void work() {
+        wait_for_turn(0);
+        problem trouble = make_plan();
+        uint64 agreed = 0;
+        const uint64 own = hash(plan_.fingerprint(), plan_.all.row_count) | 1;
+        if (trouble.empty() && !board_.plan_fingerprint.compare_exchange_strong(agreed, own) &&
+            agreed != own) {
+            trouble =
+                "a new worker process lists other rows than the first did; a dataset must give "
+                "the same rows each time it is evaluated with the same tare::seed()";
+        }
+        lock_.lock();
+        before_end(system_call_ticks_);
+        trouble.empty() ? write_plan_event() : write_error_event(not_done_as_asked, trouble);
+        lock_.unlock();
+        if (trouble.empty()) run_rows();
+        slot_.is_busy = false;
+        // A static destructor may remove what the other workers' cases still need.
+        if (board_.jobs > 1 && trouble.empty()) os::wake_ups::wake(board_.supervisor);
+        for (os::patient_wait wait; board_.jobs > 1 && trouble.empty() && !board_.is_released;)
+            wait.pause();
+        detach();
+        slot_.is_leaving = true;
+        slot_.is_busy = true;
+    }
+
+    void deliver(text_view events) override {
+        slot_.events.write(events, [this] { os::wake_ups::wake(board_.supervisor); });
+    }
+
+    bool claim(uint64& position) override {
+        if (const uint64 inherited = slot_.held.load(std::memory_order_relaxed)) {
+            position = inherited - 1;
+        } else if (!claim_next(position)) {
+            slot_.held.store(0, std::memory_order_relaxed);
+            return false;
+        }
+        if (board_.jobs > 1) wait_for_turn(position);
+        is_stopping_ = board_.is_stopping.load(std::memory_order_relaxed);
+        return true;
+    }
+
+    /// `held` is set first. A death in between can then have a row run twice, but never lost.
+    bool claim_next(uint64& position) noexcept {
+        position = board_.next_position.load(std::memory_order_relaxed);
+        while (position < plan_.size()) {
+            slot_.held.store(position + 1, std::memory_order_relaxed);
+            if (board_.next_position.compare_exchange_weak(position, position + 1)) return true;
+        }
+        return false;
+    }
+
+    TARE_DETAIL_NOINLINE void wait_for_turn(uint64 position) noexcept {
+        os::patient_wait wait;
+        for (bool has_rung = false;; has_rung = true) {
+            slot_.is_busy = true;
+            const uint64 limit = board_.position_limit;
+            if (board_.alone == 0 && (limit == 0 || position < limit)) return;
+            slot_.is_busy = false;
+            if (!has_rung) os::wake_ups::wake(board_.supervisor);
+            wait.pause();
+        }
+    }
+
+    TARE_DETAIL_COLD void run_alone(bool wanted) override {
+        if (board_.jobs == 1 || is_forked_child) return;
+        if (!wanted) {
+            if (--alone_depth_ == 0) board_.alone = 0;
+            return;
+        }
+        if (alone_depth_++ != 0) return;
+        const uint64 began_waiting = os::ticks();
+        slot_.is_busy = false;
+        os::patient_wait wait;
+        for (size_t none = 0; !board_.alone.compare_exchange_strong(none, index_ + 1); none = 0)
+            wait.pause();
+        for (size_t other = 0; other < board_.jobs; ++other) {
+            while (board_.slot(other).is_busy) wait.pause();
+        }
+        slot_.is_busy = true;
+        const os::held_lock held(lock_);
+        row_started_ += os::ticks() - began_waiting;  // The wait is no part of the row's time.
+    }
+
+    /// Looking in the pipe would double the cost of a short row. But a row that took less time
+    /// than the cheapest system call cannot have written to it.
+    void before_end(int64 ticks) override {
+        const bool is_buffered = os::has_buffered_output();
+        if (is_buffered) os::flush_output_if_free();
+        if (!is_buffered && ticks < system_call_ticks_) return;
+        read_output([](void* self, text_view bytes) {
+            event(static_cast<worker*>(self)->events_, "output") << bytes;
+        });
+    }
+
+    /// The supervisor also empties the pipe, so that a long row does not block on it.
+    TARE_DETAIL_NOINLINE void read_output(writer::spill_fn consume) {
+        while (slot_.is_reading_output.exchange(true, std::memory_order_acquire)) ::sched_yield();
+        os::read_all(output_, consume, this, uint64{1} << 20);
+        events_.flush();
+        slot_.is_reading_output.store(false, std::memory_order_release);
+    }
+
+    void after_end(status) override {
+        slot_.held.store(0, std::memory_order_relaxed);
+        if (is_stopping_) board_.is_stopping.store(true, std::memory_order_relaxed);
+    }
+
+    TARE_DETAIL_COLD void leave() override {
+        slot_.is_leaving = !is_planning_;
+        os::exit_abruptly(0);
+    }
+
+    bool jumps_out_of_cases() const override { return false; }
+
+    TARE_DETAIL_NOINLINE static void on_crash(int signal, siginfo_t* fault, void*) {
+        auto& self = *static_cast<worker*>(current);
+        int none = 0;
+        if (!is_forked_child && self.slot_.signal.compare_exchange_strong(none, signal)) {
+            os::crash_catcher::limit_handler_time();
+            if (self.crashes_.is_stack_overflow(signal, *fault))
+                self.slot_.cause.set([](writer& out) { out << "stack overflow"; });
+            buffered_writer<8192> stack;
+            os::write_interrupted_stack(stack);
+            self.slot_.stack.set([&](writer& out) { out << stack.buffered(); });
+            os::flush_output_if_free();
+            os::save_coverage();
+        }
+        std::raise(signal == os::stack_request ? SIGKILL : signal);
+    }
+
+    board& board_;
+    size_t index_;
+    int output_;
+    os::crash_catcher crashes_;
+    int64 system_call_ticks_ = 0;
+    std::atomic<int> alone_depth_{0};
+};
+
+/// How a program that was started again as a worker learns of it.
+struct worker_invitation {
+    static constexpr const char* variable = "TARE_WORKER";
+
+    uint64 supervisor = 0;
+    uint64 run_number = 0;  ///< `main` may call `tare::run` more than once.
+    uint64 memory = 0;
+    uint64 index = 0;
+    uint64 output = 0;
+
+    TARE_DETAIL_COLD std::string as_variable() const {
+        return concat(
+            {variable, "=", supervisor, ",", run_number, ",", memory, ",", index, ",", output});
+    }
+
+    /// False too for a program that a worker's `main` started, and that merely inherited it.
+    TARE_DETAIL_COLD bool read() {
+        string_view text = os::environment(variable);
+        for (uint64* field : {&supervisor, &run_number, &memory, &index, &output}) {
+            if (!parse_integer(take_until(text, ','), *field)) return false;
+        }
+        return supervisor == static_cast<uint64>(::getppid());
+    }
+
+    [[noreturn]] TARE_DETAIL_COLD void accept() const {
+        ::unsetenv(variable);
+        os::shared_memory shared;
+        if (!shared.attach(static_cast<int>(memory)))
+            fail_and_end(caller::here(),
+                         "a worker cannot reach its supervisor: ", os::error_text(errno));
+        shared.file.reset();
+        ::fcntl(static_cast<int>(output), F_SETFD, FD_CLOEXEC);
+        auto& given = *static_cast<board*>(shared.bytes());
+        strings words;
+        for (string_view rest(given.arguments(), given.arguments_size); !rest.empty();)
+            append(words, take_until(rest, '\0'));
+        run_options options;
+        apply_arguments(words, options);
+        worker::main(options, given, static_cast<size_t>(index), static_cast<int>(output));
+    }
+};
+
+}

@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// All of tare. Files that hold only cases or scopes compile faster with test.hpp or scope.hpp.
+
+#include "run/run.hpp"
+#include "scope.hpp"
+#include "test.hpp"
