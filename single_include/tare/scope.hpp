@@ -1,0 +1,1924 @@
+// Generated from include/ by scripts/amalgamate. Do not edit.
+//
+// MIT License
+//
+// Copyright (c) 2027 The tare authors
+//
+// Permission is hereby granted, free of charge, to any person obtaining a copy
+// of this software and associated documentation files (the "Software"), to deal
+// in the Software without restriction, including without limitation the rights
+// to use, copy, modify, merge, publish, distribute, sublicense, and/or sell
+// copies of the Software, and to permit persons to whom the Software is
+// furnished to do so, subject to the following conditions:
+//
+// The above copyright notice and this permission notice shall be included in all
+// copies or substantial portions of the Software.
+//
+// THE SOFTWARE IS PROVIDED "AS IS", WITHOUT WARRANTY OF ANY KIND, EXPRESS OR
+// IMPLIED, INCLUDING BUT NOT LIMITED TO THE WARRANTIES OF MERCHANTABILITY,
+// FITNESS FOR A PARTICULAR PURPOSE AND NONINFRINGEMENT. IN NO EVENT SHALL THE
+// AUTHORS OR COPYRIGHT HOLDERS BE LIABLE FOR ANY CLAIM, DAMAGES OR OTHER
+// LIABILITY, WHETHER IN AN ACTION OF CONTRACT, TORT OR OTHERWISE, ARISING FROM,
+// OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
+// SOFTWARE.
+
+#ifndef TARE_DETAIL_HAS_CORE_COMPILER_HPP
+#define TARE_DETAIL_HAS_CORE_COMPILER_HPP
+// What tare asks of the compiler beyond ISO C++17.
+
+#define TARE_DETAIL_NOINLINE __attribute__((noinline))
+// For small helpers of the failure path: at -O0, each function left out saves every file time.
+#define TARE_DETAIL_INLINE __attribute__((always_inline)) inline
+// Code that runs rarely: kept out of its callers, and optimised for size, which compiles faster.
+#define TARE_DETAIL_COLD __attribute__((noinline, cold))
+// One copy for the whole process, even across libraries built with hidden visibility.
+#define TARE_DETAIL_SHARED __attribute__((visibility("default")))
+#define TARE_DETAIL_UNLIKELY(...) __builtin_expect(static_cast<bool>(__VA_ARGS__), 0)
+
+// Passed as an argument from the call site, so that no inline body differs between files.
+#ifdef __cpp_exceptions
+#define TARE_DETAIL_CAN_UNWIND true
+#else
+#define TARE_DETAIL_CAN_UNWIND false
+#endif
+
+#define TARE_DETAIL_PASTE_NOW(a, b) a##b
+#define TARE_DETAIL_PASTE(a, b) TARE_DETAIL_PASTE_NOW(a, b)
+#define TARE_DETAIL_QUOTE_NOW(...) #__VA_ARGS__
+#define TARE_DETAIL_QUOTE(...) TARE_DETAIL_QUOTE_NOW(__VA_ARGS__)
+
+#ifdef __clang__
+#define TARE_DETAIL_CLANG_ALLOW(warning) \
+    _Pragma("clang diagnostic push") _Pragma(TARE_DETAIL_QUOTE(clang diagnostic ignored warning))
+#define TARE_DETAIL_CLANG_RESTORE _Pragma("clang diagnostic pop")
+#else
+#define TARE_DETAIL_CLANG_ALLOW(warning)
+#define TARE_DETAIL_CLANG_RESTORE
+#endif
+
+// TARE_DETAIL_NEW_ID stands between these two, since Clang 22 calls __COUNTER__ an extension.
+#if defined(__clang__) && __clang_major__ >= 22
+#define TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_CLANG_ALLOW("-Wc2y-extensions")
+#define TARE_DETAIL_COUNTER_TAKEN TARE_DETAIL_CLANG_RESTORE
+#else
+#define TARE_DETAIL_ALLOW_COUNTER
+#define TARE_DETAIL_COUNTER_TAKEN
+#endif
+#define TARE_DETAIL_NEW_ID TARE_DETAIL_PASTE(tare_id_, __COUNTER__)
+
+// Users' values are compared and passed on inside templates, where a literal is no longer known
+// to fit. These warnings would not have fired on the users' own expression.
+#define TARE_DETAIL_USER_VALUES_BEGIN                                                 \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wconversion\"") \
+        _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"")                       \
+            _Pragma("GCC diagnostic ignored \"-Wsign-compare\"")                      \
+                _Pragma("GCC diagnostic ignored \"-Wfloat-equal\"")                   \
+                    _Pragma("GCC diagnostic ignored \"-Wdouble-promotion\"")          \
+                        _Pragma("GCC diagnostic ignored \"-Wzero-as-null-pointer-constant\"")
+#define TARE_DETAIL_USER_VALUES_END _Pragma("GCC diagnostic pop")
+
+namespace tare::detail {
+
+// The light headers cannot afford <atomic>, which alone costs more than all of doctest's header.
+template <class T>
+T load_relaxed(const T& shared) noexcept {
+    return __atomic_load_n(&shared, __ATOMIC_RELAXED);
+}
+
+template <class T>
+void store_relaxed(T& shared, T value) noexcept {
+    __atomic_store_n(&shared, value, __ATOMIC_RELAXED);
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_TRAITS_HPP
+#define TARE_DETAIL_HAS_CORE_TRAITS_HPP
+// The few type traits of the light headers. <type_traits> would add a third to their include time.
+
+namespace tare::detail {
+
+using size_t = decltype(sizeof 0);
+using int64 = long long;
+using uint64 = unsigned long long;
+
+template <class T>
+T&& declval() noexcept;
+
+template <class...>
+inline constexpr bool never = false;
+
+template <class A, class B>
+inline constexpr bool is_same = false;
+template <class A>
+inline constexpr bool is_same<A, A> = true;
+
+template <bool>
+struct chooser {
+    template <class Yes, class>
+    using type = Yes;
+};
+template <>
+struct chooser<false> {
+    template <class, class No>
+    using type = No;
+};
+template <bool Condition, class Yes, class No>
+using choose = typename chooser<Condition>::template type<Yes, No>;
+
+template <bool>
+struct enabler {};
+template <>
+struct enabler<true> {
+    using type = int;
+};
+template <bool Condition>
+using only_if = typename enabler<Condition>::type;
+
+template <class T>
+struct stripped {
+    using type = T;
+};
+template <class T>
+struct stripped<const T> {
+    using type = T;
+};
+template <class T>
+struct stripped<volatile T> {
+    using type = T;
+};
+template <class T>
+struct stripped<const volatile T> {
+    using type = T;
+};
+template <class T>
+struct stripped<T&> : stripped<T> {};
+template <class T>
+struct stripped<T&&> : stripped<T> {};
+/// `T` without reference, const or volatile.
+template <class T>
+using bare = typename stripped<T>::type;
+
+template <class, template <class...> class, class...>
+inline constexpr bool compiles_with = false;
+template <template <class...> class Expression, class... T>
+inline constexpr bool
+    compiles_with<decltype(void(static_cast<bare<Expression<T...>>*>(nullptr))), Expression, T...> =
+        true;
+/// Whether the alias `Expression<T...>` is well formed.
+template <template <class...> class Expression, class... T>
+inline constexpr bool compiles = compiles_with<void, Expression, T...>;
+
+template <class T>
+inline constexpr bool is_object = __is_class(T) || __is_union(T);
+template <class T>
+inline constexpr bool is_pointer = false;
+template <class T>
+inline constexpr bool is_pointer<T*> = true;
+template <class T>
+inline constexpr bool is_real = is_same<T, float> || is_same<T, double> || is_same<T, long double>;
+
+template <class T>
+using remainder_of = decltype(declval<T>() % 2);
+template <class T, bool = is_object<T> || __is_enum(T)>
+inline constexpr bool is_integer = false;
+template <class T>
+inline constexpr bool is_integer<T, false> = compiles<remainder_of, T>;
+
+template <class T>
+inline constexpr bool is_signed = static_cast<T>(-1) < static_cast<T>(1);
+template <>
+inline constexpr bool is_signed<bool> = false;
+
+template <size_t... I>
+struct indices {};
+#ifdef __clang__
+template <class, size_t... I>
+struct indices_maker {
+    using type = indices<I...>;
+};
+template <size_t N>
+using indices_below = typename __make_integer_seq<indices_maker, size_t, N>::type;
+#else
+template <size_t N>
+struct indices_maker {
+    using type = indices<__integer_pack(N)...>;
+};
+template <size_t N>
+using indices_below = typename indices_maker<N>::type;
+#endif
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_TEXT_HPP
+#define TARE_DETAIL_HAS_CORE_TEXT_HPP
+// A view of bytes that does not cost what <string_view> does.
+
+namespace tare {
+
+/// Bytes owned by someone else. Converts from a C string, `std::string` or `std::string_view`.
+struct text_view {
+    const char* data = "";
+    detail::size_t size = 0;
+
+    constexpr text_view() noexcept = default;
+    TARE_DETAIL_INLINE constexpr text_view(const char* first, detail::size_t length) noexcept
+        : data(first), size(length) {}
+    TARE_DETAIL_INLINE constexpr text_view(const char* c_string) noexcept
+        : data(c_string), size(__builtin_strlen(c_string)) {}
+    template <class String, class = typename String::traits_type>
+    constexpr text_view(const String& string) noexcept : data(string.data()), size(string.size()) {}
+
+    friend bool operator==(text_view a, text_view b) noexcept {
+        return a.size == b.size && (a.size == 0 || __builtin_memcmp(a.data, b.data, a.size) == 0);
+    }
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_PLATFORM_HPP
+#define TARE_DETAIL_HAS_CORE_PLATFORM_HPP
+// The platform seam: all that the freestanding layers need from their surroundings.
+
+#ifdef TARE_BARE_METAL
+
+#define TARE_DETAIL_THREAD_LOCAL
+
+// The firmware defines these; the hosted versions below state their contracts.
+namespace tare::detail::platform {
+void write_output(void*, text_view bytes);
+void write_error(void*, text_view bytes);
+void fail_at_exit();
+[[noreturn]] void exit_failing();
+text_view format_real(char (&digits)[64], long double value, size_t width, int decimals);
+}
+
+#else
+
+#include <cstdio>
+// <cstdlib> is a fifth of the include time, and GCC has what is needed from it built in.
+#ifdef __clang__
+#include <cstdlib>
+#define TARE_DETAIL_EXIT_NOW std::_Exit
+#else
+#define TARE_DETAIL_EXIT_NOW __builtin__Exit
+#endif
+
+#define TARE_DETAIL_THREAD_LOCAL thread_local
+
+namespace tare::detail::platform {
+
+inline void write_output(void*, text_view bytes) { std::fwrite(bytes.data, 1, bytes.size, stdout); }
+inline void write_error(void*, text_view bytes) { std::fwrite(bytes.data, 1, bytes.size, stderr); }
+
+TARE_DETAIL_SHARED inline bool must_fail_at_exit = false;
+
+/// Makes the exit status non-zero, whatever `main` returns.
+TARE_DETAIL_INLINE void fail_at_exit() {
+    __atomic_store_n(&must_fail_at_exit, true, __ATOMIC_RELAXED);
+}
+
+/// Ends the program now. Static destructors are skipped, since other threads may be running.
+[[noreturn]] inline void exit_failing() {
+    std::fflush(nullptr);
+    TARE_DETAIL_EXIT_NOW(1);
+}
+
+// Runs after static destructors and `atexit` handlers, so that none of their work is lost.
+__attribute__((destructor(101))) inline void enforce_exit_status() {
+    if (__atomic_load_n(&must_fail_at_exit, __ATOMIC_RELAXED)) exit_failing();
+}
+
+/// Writes `value` with `decimals` decimals or, if that is negative, with the fewest digits that
+/// identify it among the reals of `width` bytes. <charconv> would double the light headers' cost.
+TARE_DETAIL_COLD inline text_view format_real(char (&digits)[64], long double value, size_t width,
+                                              int decimals) {
+    if (decimals >= 0 && value > -1e30L && value < 1e30L) {
+        std::snprintf(digits, sizeof digits, "%.*Lf", decimals, value);
+    } else {
+        for (int precision = width == sizeof(float) ? 6 : 15; precision <= 36; ++precision) {
+            std::snprintf(digits, sizeof digits, "%.*Lg", precision, value);
+            long double read = 0;
+            std::sscanf(digits, "%Lg", &read);
+            if (width == sizeof(float)) read = static_cast<long double>(static_cast<float>(read));
+            if (width == sizeof(double)) read = static_cast<long double>(static_cast<double>(read));
+            if (!(read < value || read > value)) break;
+        }
+    }
+    // Whatever the locale wrote for a decimal point, of however many bytes, becomes '.'.
+    size_t size = 0;
+    for (const char* at = digits; *at != '\0'; ++at) {
+        if ((*at >= '0' && *at <= 'z') || *at == '-' || *at == '+') {
+            digits[size++] = *at;
+        } else if (digits[size - 1] != '.') {
+            digits[size++] = '.';
+        }
+    }
+    return {digits, size};
+}
+
+}
+
+#endif
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_TICKS_HPP
+#define TARE_DETAIL_HAS_OS_TICKS_HPP
+// The cheapest sound clock: the cycle counter where the kernel trusts it, else the monotonic clock.
+
+#ifdef TARE_BARE_METAL
+
+// The firmware defines these; the hosted versions below state their contracts.
+namespace tare::detail::os {
+inline void start_ticks() noexcept {}
+uint64 ticks() noexcept;
+class tick_rate {
+public:
+    int64 nanoseconds(int64 ticks) noexcept;
+};
+}
+
+#else
+
+#include <time.h>
+
+namespace tare::detail::os {
+
+inline uint64 monotonic_nanoseconds() noexcept {
+    timespec now{};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return static_cast<uint64>(now.tv_sec) * 1'000'000'000 + static_cast<uint64>(now.tv_nsec);
+}
+
+#if defined(__x86_64__) && defined(__linux__)
+
+inline uint64 cycle_counter() noexcept { return __builtin_ia32_rdtsc(); }
+
+/// Linux offers "tsc" as a clock source only while it is steady and agrees between cores.
+inline bool cycle_counter_is_sound() noexcept {
+    std::FILE* const file =
+        std::fopen("/sys/devices/system/clocksource/clocksource0/available_clocksource", "re");
+    if (file == nullptr) return false;
+    bool offered = false;
+    for (char source[32]; !offered && std::fscanf(file, "%31s", source) == 1;) {
+        offered = text_view(source) == "tsc";
+    }
+    std::fclose(file);
+    return offered;
+}
+
+#else
+
+inline uint64 cycle_counter() noexcept { return 0; }
+inline bool cycle_counter_is_sound() noexcept { return false; }
+
+#endif
+
+struct clock_pair {
+    uint64 cycles;
+    uint64 nanoseconds;
+
+    /// Both clocks at one moment: the tightest of a few tries, in case one is interrupted.
+    TARE_DETAIL_COLD static clock_pair read() noexcept {
+        clock_pair best{};
+        uint64 tightest = ~uint64{0};
+        for (int attempt = 0; attempt < 4; ++attempt) {
+            const uint64 before = cycle_counter();
+            const uint64 now = monotonic_nanoseconds();
+            const uint64 width = cycle_counter() - before;
+            if (width >= tightest) continue;
+            tightest = width;
+            best = {before + width / 2, now};
+        }
+        return best;
+    }
+};
+
+TARE_DETAIL_SHARED inline bool ticks_are_cycles = false;
+TARE_DETAIL_SHARED inline clock_pair ticks_origin{};
+
+/// Chooses the clock. A thread must call this before its first `ticks()`.
+TARE_DETAIL_SHARED TARE_DETAIL_COLD inline void start_ticks() noexcept {
+    [[maybe_unused]] static const bool started = [] {
+        ticks_are_cycles = cycle_counter_is_sound();
+        ticks_origin = clock_pair::read();
+        return true;
+    }();
+}
+
+inline uint64 ticks() noexcept {
+    return __builtin_expect(ticks_are_cycles, 1) ? cycle_counter() : monotonic_nanoseconds();
+}
+
+/// Converts ticks by the rate seen since `start_ticks`. That span is at least half of any interval
+/// converted, so the error is tens of nanoseconds an interval and no calibrating sleep is needed.
+class tick_rate {
+public:
+    int64 nanoseconds(int64 interval) noexcept {
+        if (!ticks_are_cycles || interval == 0) return interval;
+        if (static_cast<uint64>(interval) / 2 >= span_) measure();
+        return static_cast<int64>(static_cast<double>(interval) * nanoseconds_per_tick_);
+    }
+
+    TARE_DETAIL_COLD void measure() noexcept {
+        const clock_pair now = clock_pair::read();
+        span_ = now.cycles - ticks_origin.cycles;
+        nanoseconds_per_tick_ = static_cast<double>(now.nanoseconds - ticks_origin.nanoseconds) /
+                                static_cast<double>(span_ != 0 ? span_ : 1);
+    }
+
+private:
+    uint64 span_ = 0;
+    double nanoseconds_per_tick_ = 0;
+};
+
+}
+
+#endif
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_WRITER_HPP
+#define TARE_DETAIL_HAS_CORE_WRITER_HPP
+// Buffered text output with no heap, stream or locale.
+
+namespace tare {
+
+/// Collects text in a buffer that it does not own. A full buffer goes to `spill`; without one,
+/// further text is dropped and `overflowed()` says so.
+class writer {
+public:
+    using spill_fn = void (*)(void* context, text_view bytes);
+
+    TARE_DETAIL_INLINE writer(char* buffer, detail::size_t capacity, spill_fn spill = nullptr,
+                              void* context = nullptr) noexcept
+        : buffer_(buffer), capacity_(capacity), spill_(spill), context_(context) {}
+    writer(const writer&) = delete;
+    writer& operator=(const writer&) = delete;
+
+    TARE_DETAIL_NOINLINE writer& operator<<(text_view text) {
+        while (TARE_DETAIL_UNLIKELY(text.size > capacity_ - size_)) {
+            const detail::size_t room = capacity_ - size_;
+            __builtin_memcpy(buffer_ + size_, text.data, room);
+            size_ = capacity_;
+            overflowed_ = spill_ == nullptr;
+            if (overflowed_) return *this;
+            flush();
+            text.data += room;
+            text.size -= room;
+        }
+        if (text.size != 0) __builtin_memcpy(buffer_ + size_, text.data, text.size);
+        size_ += text.size;
+        return *this;
+    }
+
+    TARE_DETAIL_NOINLINE writer& operator<<(const char* text) { return *this << text_view(text); }
+
+    TARE_DETAIL_NOINLINE writer& operator<<(char byte) {
+        if (TARE_DETAIL_UNLIKELY(size_ == capacity_)) return *this << text_view(&byte, 1);
+        buffer_[size_++] = byte;
+        return *this;
+    }
+
+    template <class Integer, detail::only_if<detail::is_integer<Integer>> = 0>
+    TARE_DETAIL_INLINE writer& operator<<(Integer value) {
+        static_assert(sizeof value <= sizeof(detail::uint64), "use tare::print for wide integers");
+        if constexpr (detail::is_signed<Integer>) {
+            if (value < 0) return (*this << '-').digits(0 - static_cast<detail::uint64>(value));
+        }
+        return digits(static_cast<detail::uint64>(value));
+    }
+
+    /// Reals go through `tare::print`; here they would silently become a `char`.
+    writer& operator<<(double) = delete;
+
+    /// Writes `value` in `base` (up to 16), padded with zeros to `width` digits (up to 20).
+    TARE_DETAIL_NOINLINE writer& digits(detail::uint64 value, unsigned base = 10, int width = 1) {
+        char text[64];
+        char* first = text + sizeof text;
+        for (; value != 0 || width > 0; --width) {
+            // Spelt out for base 10, where the compiler can replace the division.
+            const detail::uint64 rest = base == 10 ? value / 10 : value / base;
+            *--first = "0123456789abcdef"[value - rest * base];
+            value = rest;
+        }
+        return *this << text_view(first, static_cast<detail::size_t>(text + sizeof text - first));
+    }
+
+    /// Hands what is buffered to `spill`, which must have been given.
+    void flush() {
+        const detail::size_t size = size_;
+        size_ = 0;
+        if (size != 0) spill_(context_, text_view(buffer_, size));
+    }
+
+    text_view buffered() const noexcept { return {buffer_, size_}; }
+    bool overflowed() const noexcept { return overflowed_; }
+
+private:
+    char* buffer_;
+    detail::size_t capacity_;
+    spill_fn spill_;
+    void* context_;
+    detail::size_t size_ = 0;
+    bool overflowed_ = false;
+};
+
+namespace detail {
+
+/// A writer with its own buffer.
+template <size_t Capacity>
+class buffered_writer : public writer {
+public:
+    explicit buffered_writer(spill_fn spill = nullptr, void* context = nullptr) noexcept
+        : writer(storage_, Capacity, spill, context) {}
+
+private:
+    char storage_[Capacity];
+};
+
+}
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_STATS_SUMMARY_HPP
+#define TARE_DETAIL_HAS_STATS_SUMMARY_HPP
+// The least, mean and greatest of per-worker values, and the two lines that show them.
+
+namespace tare::detail {
+
+/// Over the workers that have a value. `T` is `int64`, `uint64` or a real.
+template <class T>
+struct summary {
+    size_t workers = 0;
+    T min{};
+    T max{};
+    T sum{};
+    size_t straggler = 0;  ///< The first worker that holds `max`.
+    double real_sum = 0;   ///< Still right, to rounding, once `sum` has overflowed.
+    bool overflowed = false;
+
+    static summary of(size_t worker, T value) noexcept {
+        return {1, value, value, value, worker, static_cast<double>(value)};
+    }
+
+    void add(const summary& more) noexcept {
+        if (more.workers == 0) return;
+        if (workers == 0 || more.min < min) min = more.min;
+        if (workers == 0 || more.max > max) {
+            max = more.max;
+            straggler = more.straggler;
+        }
+        workers += more.workers;
+        real_sum += more.real_sum;
+        if constexpr (is_integer<T>) {
+            overflowed =
+                __builtin_add_overflow(sum, more.sum, &sum) || overflowed || more.overflowed;
+        } else {
+            sum += more.sum;
+        }
+    }
+
+    double average() const noexcept {
+        return workers == 0 ? 0 : real_sum / static_cast<double>(workers);
+    }
+
+    /// The greatest value over the mean; 1 when there is no positive mean to divide by.
+    double imbalance() const noexcept {
+        return average() > 0 ? static_cast<double>(max) / average() : 1;
+    }
+};
+
+/// How the values of one line are written.
+struct number_style {
+    bool as_real = false;  ///< If not, integers are written whole.
+    double scale = 1;
+    int decimals = 1;
+    size_t width = 4;
+};
+
+inline constexpr size_t title_columns = 25;
+
+inline void write_spaces(writer& out, size_t count) {
+    for (; count != 0; --count) out << ' ';
+}
+
+/// Pads to the title's width; a longer title is never cut.
+inline void pad_title(writer& out, size_t title_size) {
+    write_spaces(out, title_size < title_columns ? title_columns - title_size : 0);
+}
+
+TARE_DETAIL_COLD inline void write_real(writer& out, double value, number_style style) {
+    char digits[64];
+    const text_view text = platform::format_real(
+        digits, static_cast<long double>(value * style.scale), sizeof value, style.decimals);
+    write_spaces(out, text.size < style.width ? style.width - text.size : 0);
+    out << text;
+}
+
+template <class T>
+void write_number(writer& out, T value, number_style style) {
+    if constexpr (is_integer<T>) {
+        if (!style.as_real) {
+            out << value;
+            return;
+        }
+    }
+    write_real(out, static_cast<double>(value), style);
+}
+
+/// What follows the title on a summary line.
+template <class T>
+TARE_DETAIL_COLD void write_summary(writer& out, const summary<T>& values, number_style style,
+                                    bool with_sum) {
+    if (values.workers == 0) {
+        out << " skipped";
+        return;
+    }
+    // The difference of two signed integers may fit only an unsigned one.
+    using span = choose<is_integer<T>, uint64, T>;
+    write_number(out << " Min: ", values.min, style);
+    write_real(out << ", Avg: ", values.average(), style);
+    write_number(out << ", Max: ", values.max, style);
+    write_number(out << ", Diff: ", static_cast<span>(values.max) - static_cast<span>(values.min),
+                 style);
+    if (with_sum && values.overflowed) write_real(out << ", Sum: ", values.real_sum, style);
+    if (with_sum && !values.overflowed) write_number(out << ", Sum: ", values.sum, style);
+    out << ", Workers: " << values.workers;
+}
+
+/// One worker's entry on a details line; `value` is null if unset.
+template <class T>
+void write_detail(writer& out, const T* value, number_style style) {
+    if (value == nullptr) {
+        out << " -";
+    } else {
+        write_number(out << (style.as_real ? " " : "  "), *value, style);
+    }
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_STATS_WORKER_LINE_HPP
+#define TARE_DETAIL_HAS_STATS_WORKER_LINE_HPP
+// One scope or count, with a value for each worker, and how a person is shown it.
+
+namespace tare::detail {
+
+/// Threads stay distinct up to here; later ones are folded together.
+inline constexpr size_t most_distinct_workers = 1024;
+/// A details line longer than this is shown only on request.
+inline constexpr size_t most_detailed_workers = 16;
+
+struct worker_value {
+    size_t worker;
+    int64 value;
+};
+
+struct worker_line {
+    size_t depth = 0;
+    text_view name;
+    bool is_time = false;  ///< Nanoseconds if so, else a count.
+    uint64 calls = 0;
+    size_t workers = 0;  ///< Distinct workers in the whole tree, whether or not they got here.
+    const worker_value* values = nullptr;  ///< By rising worker.
+    size_t value_count = 0;
+    summary<int64> folded;
+
+    summary<int64> summarise() const noexcept {
+        summary<int64> all;
+        for (size_t i = 0; i < value_count; ++i) all.add(all.of(values[i].worker, values[i].value));
+        summary<int64> rest = folded;
+        rest.straggler = most_distinct_workers;
+        all.add(rest);
+        return all;
+    }
+
+    /// Calls `visit` with each worker's value, or null where it has none.
+    template <class Visit>
+    void for_each_worker(Visit visit) const {
+        for (size_t worker = 0, next = 0; worker < workers; ++worker) {
+            const bool is_set = next < value_count && values[next].worker == worker;
+            visit(is_set ? &values[next++].value : nullptr);
+        }
+    }
+};
+
+struct time_unit {
+    const char* name;
+    number_style style;
+};
+
+/// The largest unit in which `nanoseconds` is at least 1.
+inline time_unit unit_for(double nanoseconds) noexcept {
+    if (nanoseconds >= 1e9) return {"s", {true, 1e-9, 2, 0}};
+    if (nanoseconds >= 1e6) return {"ms", {true, 1e-6, 2, 0}};
+    if (nanoseconds >= 1e3) return {"us", {true, 1e-3, 2, 0}};
+    return {"ns", {true, 1, 0, 0}};
+}
+
+/// Writes whole lines, each indented by the line's depth and `margin`.
+TARE_DETAIL_COLD inline void write_worker_line(writer& out, const worker_line& line, size_t margin,
+                                               bool always_detail) {
+    const summary<int64> all = line.summarise();
+    const size_t indent = margin + 2 * line.depth;
+    write_spaces(out, indent);
+    out << line.name;
+    if (all.workers == 0) {
+        out << '\n';
+        return;
+    }
+    const time_unit unit = unit_for(static_cast<double>(all.max));
+    const number_style style = line.is_time ? unit.style : number_style{false, 1, 1, 0};
+    if (line.is_time) out << " (" << unit.name << ')';
+    pad_title(out << ':', indent - margin + line.name.size +
+                              (line.is_time ? text_view(unit.name).size + 4 : 1));
+    write_summary(out, all, style, true);
+    if (all.workers > 1) {
+        write_real(out << ", Imbalance: ", all.imbalance(), {true, 1, 2, 0});
+        if (all.straggler == most_distinct_workers) {
+            out << ", Straggler: a later worker";
+        } else if (all.max != all.min) {
+            out << ", Straggler: worker " << all.straggler;
+        }
+    }
+    if (line.is_time) out << ", Calls: " << line.calls;
+    out << '\n';
+    if (line.workers > 1 && (always_detail || line.workers <= most_detailed_workers)) {
+        write_spaces(out, margin + title_columns);
+        out << " By worker:";
+        line.for_each_worker([&](const int64* value) { write_detail(out, value, style); });
+        out << '\n';
+    }
+    if (line.folded.workers != 0) {
+        write_spaces(out, margin + title_columns);
+        write_summary(out << " Workers after the first " << most_distinct_workers << ':',
+                      line.folded, style, true);
+        out << '\n';
+    }
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_HASH_HPP
+#define TARE_DETAIL_HAS_CORE_HASH_HPP
+// Hashes that are the same on every run and machine.
+
+namespace tare::detail {
+
+/// A bijection in which every input bit reaches every output bit (SplitMix64's finaliser).
+constexpr uint64 scramble(uint64 x) noexcept {
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9ULL;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111ebULL;
+    return x ^ (x >> 31);
+}
+
+constexpr uint64 hash(uint64 so_far, uint64 number) noexcept {
+    return scramble(so_far + 0x9e3779b97f4a7c15ULL) ^ number;
+}
+
+constexpr uint64 hash(uint64 so_far, text_view text) noexcept {
+    uint64 state = so_far + text.size;
+    for (size_t i = 0; i < text.size; ++i) {
+        state = (state ^ static_cast<unsigned char>(text.data[i])) * 0x100000001b3ULL;
+    }
+    return scramble(state);
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_THREADS_HPP
+#define TARE_DETAIL_HAS_OS_THREADS_HPP
+// A lock, a call at thread exit, and memory that bypasses `operator new`.
+
+#ifdef TARE_BARE_METAL
+
+// The firmware defines these; the hosted versions below state their contracts.
+namespace tare::detail::os {
+class mutex {
+public:
+    void lock() noexcept;
+    void unlock() noexcept;
+};
+template <void (*Function)(void*)>
+void call_at_thread_exit(void*) noexcept {}
+void* allocate_zeroed(size_t bytes) noexcept;
+void release(void* block) noexcept;
+}
+
+#else
+
+#include <pthread.h>
+
+namespace tare::detail::os {
+
+class mutex {
+public:
+    void lock() noexcept { pthread_mutex_lock(&native_); }
+    bool try_lock() noexcept { return pthread_mutex_trylock(&native_) == 0; }
+    void unlock() noexcept { pthread_mutex_unlock(&native_); }
+
+private:
+    pthread_mutex_t native_ = PTHREAD_MUTEX_INITIALIZER;
+};
+
+/// Calls `Function(argument)` when this thread ends, after its `thread_local` destructors.
+template <void (*Function)(void*)>
+void call_at_thread_exit(void* argument) noexcept {
+    static const pthread_key_t key = [] {
+        pthread_key_t made{};
+        pthread_key_create(&made, Function);
+        return made;
+    }();
+    pthread_setspecific(key, argument);
+}
+
+/// Never null.
+inline void* allocate_zeroed(size_t bytes) noexcept {
+    if (void* const block = __builtin_calloc(1, bytes)) return block;
+    platform::write_error(nullptr, "tare: out of memory\n");
+    platform::exit_failing();
+}
+
+inline void release(void* block) noexcept { __builtin_free(block); }
+
+}
+
+#endif
+
+namespace tare::detail::os {
+
+class held_lock {
+public:
+    [[nodiscard]] explicit held_lock(mutex& lock) noexcept : lock_(lock) { lock_.lock(); }
+    ~held_lock() { lock_.unlock(); }
+    held_lock(const held_lock&) = delete;
+    held_lock& operator=(const held_lock&) = delete;
+
+private:
+    mutex& lock_;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_INSTRUMENT_NAME_TREE_HPP
+#define TARE_DETAIL_HAS_INSTRUMENT_NAME_TREE_HPP
+// A tree of named scopes and counts, in which a child is found in logarithmic time.
+
+namespace tare::detail {
+
+/// All zeros is an empty root. Nodes are plain data, so that zeroed memory is one.
+template <class Node>
+struct name_tree {
+    Node* parent;
+    Node* children;     ///< The top of a binary trie on the children's name hashes.
+    Node* branches[2];  ///< This node's place in its parent's trie.
+    char* name_bytes;
+    size_t name_size;
+    unsigned depth;
+    bool is_scope;
+
+    text_view name() const noexcept { return {name_bytes, name_size}; }
+
+    /// The link that leads to the child, which is null if there is no such child yet.
+    Node*& link_to(text_view child_name, bool child_is_scope) noexcept {
+        Node** link = &children;
+        for (uint64 bits = hash(0, child_name); *link != nullptr; bits >>= 1) {
+            if ((*link)->is_scope == child_is_scope && (*link)->name() == child_name) break;
+            link = &(*link)->branches[bits & 1];
+        }
+        return *link;
+    }
+
+    /// Makes a zeroed node a child of `above`, with its own copy of the name.
+    void become_child(Node& above, text_view own_name, bool scope) noexcept {
+        parent = &above;
+        name_bytes = static_cast<char*>(os::allocate_zeroed(own_name.size + 1));
+        for (; name_size < own_name.size; ++name_size)
+            name_bytes[name_size] = own_name.data[name_size];
+        depth = above.depth + 1;
+        is_scope = scope;
+    }
+};
+
+template <class T>
+T* new_zeroed(size_t count = 1) noexcept {
+    return static_cast<T*>(os::allocate_zeroed(count * sizeof(T)));
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_INSTRUMENT_TALLY_HPP
+#define TARE_DETAIL_HAS_INSTRUMENT_TALLY_HPP
+// Many threads' scopes and counts, merged by name.
+
+namespace tare::detail {
+
+/// One name's values. Times are in ticks.
+struct tally : name_tree<tally> {
+    tally* first_child;  ///< In the order they were first seen.
+    tally* last_child;
+    tally* next_sibling;
+    uint64 calls;
+    worker_value* values;
+    size_t value_count;
+    summary<int64> folded;
+
+    /// The node of this tree whose path of names is that of `node` in another tree.
+    template <class Node>
+    TARE_DETAIL_COLD tally& twin_of(const Node& node) noexcept {
+        if (node.parent == nullptr) return *this;
+        tally& above = twin_of(*node.parent);
+        tally*& link = above.link_to(node.name(), node.is_scope);
+        if (link == nullptr) {
+            link = new_zeroed<tally>();
+            link->become_child(above, node.name(), node.is_scope);
+            (above.last_child != nullptr ? above.last_child->next_sibling : above.first_child) =
+                link;
+            above.last_child = link;
+        }
+        return *link;
+    }
+
+    /// Workers must come in rising order.
+    TARE_DETAIL_COLD void add(size_t worker, int64 value) noexcept {
+        if (worker >= most_distinct_workers) return folded.add(folded.of(worker, value));
+        const bool is_full = (value_count & (value_count - 1)) == 0;  // It doubles from 1.
+        if (is_full) {
+            auto* const grown = new_zeroed<worker_value>(value_count * 2 + 1);
+            for (size_t i = 0; i < value_count; ++i) grown[i] = values[i];
+            os::release(values);
+            values = grown;
+        }
+        values[value_count++] = {worker, value};
+    }
+
+    /// Adds the folded workers of the tree under `other`.
+    TARE_DETAIL_COLD void add_folded(const tally& other) noexcept {
+        for (const tally* child = other.first_child; child != nullptr;
+             child = child->next_sibling) {
+            tally& twin = twin_of(*child);
+            twin.folded.add(child->folded);
+            twin.calls += child->calls;
+            add_folded(*child);
+        }
+    }
+
+    TARE_DETAIL_COLD void release_children() noexcept {
+        while (tally* const child = first_child) {
+            first_child = child->next_sibling;
+            child->release_children();
+            os::release(child->values);
+            os::release(child->name_bytes);
+            os::release(child);
+        }
+        children = last_child = nullptr;
+    }
+};
+
+/// Every thread's values at one moment.
+class snapshot {
+public:
+    using visitor = void (*)(void* context, const worker_line&);
+
+    tally root{};
+    size_t workers = 0;
+
+    snapshot() = default;
+    ~snapshot() { root.release_children(); }
+    snapshot(const snapshot&) = delete;
+    snapshot& operator=(const snapshot&) = delete;
+
+    /// Visits each line, a parent before its children. It converts the times, so call it once.
+    void drain(visitor visit, void* context) noexcept { drain_below(root, visit, context); }
+
+private:
+    TARE_DETAIL_COLD void drain_below(tally& above, visitor visit, void* context) noexcept {
+        for (tally* node = above.first_child; node != nullptr; node = node->next_sibling) {
+            if (node->is_scope) convert_to_nanoseconds(*node);
+            const size_t distinct =
+                workers < most_distinct_workers ? workers : most_distinct_workers;
+            visit(context, {above.depth, node->name(), node->is_scope, node->calls, distinct,
+                            node->values, node->value_count, node->folded});
+            drain_below(*node, visit, context);
+        }
+    }
+
+    void convert_to_nanoseconds(tally& node) noexcept {
+        for (size_t i = 0; i < node.value_count; ++i) {
+            node.values[i].value = rate_.nanoseconds(node.values[i].value);
+        }
+        node.folded.min = rate_.nanoseconds(node.folded.min);
+        node.folded.max = rate_.nanoseconds(node.folded.max);
+        node.folded.sum = rate_.nanoseconds(node.folded.sum);
+        node.folded.real_sum = static_cast<double>(node.folded.sum);
+    }
+
+    os::tick_rate rate_;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_INSTRUMENT_PROBES_HPP
+#define TARE_DETAIL_HAS_INSTRUMENT_PROBES_HPP
+// Each thread's own tree of scopes and counts, and the list of those trees.
+//
+// A site remembers, for each thread, the probe it last used. If that probe is armed under the open
+// scope, a hit is a compare and an add. Otherwise it is looked up, still without a lock. Only
+// arming takes the lock: once for a probe, and again after each reset. A reset disarms, so its cost
+// and a snapshot's follow the probes used since the last one, and neither writes another thread's
+// totals.
+
+namespace tare::detail {
+
+inline constexpr unsigned deepest_scope = 256;
+
+struct probe_totals {
+    const void* armed_under;  ///< The parent while armed, else null.
+    /// A count's sum. For a scope, ticks times two; while it is open, less twice its start, plus
+    /// one. One word thus gives another thread the time so far, with no torn read.
+    uint64 total;
+    uint64 calls;
+};
+
+struct probe : probe_totals, name_tree<probe> {
+    probe* next_armed;
+    probe* next_owned;
+};
+
+struct thread_probes {
+    probe root;
+    probe* first_armed;
+    probe* last_armed;
+    probe* owned;
+    thread_probes* earlier;
+    thread_probes* later;
+    bool has_ended;
+};
+
+/// Where every site and thread starts: it is never armed.
+TARE_DETAIL_SHARED inline probe no_probe{};
+TARE_DETAIL_SHARED inline TARE_DETAIL_THREAD_LOCAL probe* open_scope = &no_probe;
+TARE_DETAIL_SHARED inline TARE_DETAIL_THREAD_LOCAL thread_probes* own_probes = nullptr;
+TARE_DETAIL_SHARED inline TARE_DETAIL_THREAD_LOCAL bool own_probes_retired = false;
+
+class probe_registry {
+public:
+    /// The armed probe for a name under the open scope of this thread.
+    TARE_DETAIL_NOINLINE probe& find(text_view name, bool is_scope) noexcept {
+        if (TARE_DETAIL_UNLIKELY(own_probes == nullptr)) enrol_this_thread();
+        probe*& link = open_scope->link_to(name, is_scope);
+        if (link == nullptr || load_relaxed(link->armed_under) == nullptr)
+            arm(link, name, is_scope);
+        return *link;
+    }
+
+    bool any_armed() const noexcept { return load_relaxed(any_armed_); }
+
+    /// Adds to `into`, if given, what was recorded since the last reset; then resets, if asked.
+    TARE_DETAIL_COLD void collect(snapshot* into, bool reset) noexcept {
+        const os::held_lock held(lock_);
+        for (thread_probes *thread = first_, *later = nullptr; thread != nullptr; thread = later) {
+            later = thread->later;
+            if (into != nullptr && thread->first_armed != nullptr)
+                add_to(into->root, *thread, into->workers++);
+            if (!reset) continue;
+            disarm(*thread);
+            if (thread->has_ended) discard(*thread);
+        }
+        if (into != nullptr) into->root.add_folded(folded_);
+        if (!reset) return;
+        folded_.release_children();
+        ended_ = 0;
+        store_relaxed(any_armed_, false);
+    }
+
+private:
+    TARE_DETAIL_COLD void enrol_this_thread() noexcept {
+        os::start_ticks();
+        thread_probes* const thread = own_probes = new_zeroed<thread_probes>();
+        open_scope = &thread->root;
+        os::call_at_thread_exit<retire_this_thread>(this);
+        const os::held_lock held(lock_);
+        thread->earlier = last_;
+        (last_ != nullptr ? last_->later : first_) = thread;
+        last_ = thread;
+    }
+
+    /// An ended thread still counts: whole up to the cap, and folded in after that.
+    TARE_DETAIL_COLD static void retire_this_thread(void* registry) noexcept {
+        auto& self = *static_cast<probe_registry*>(registry);
+        thread_probes& thread = *own_probes;
+        own_probes = nullptr;
+        own_probes_retired = true;
+        open_scope = &no_probe;
+        const os::held_lock held(self.lock_);
+        if (thread.first_armed != nullptr && self.ended_ < most_distinct_workers) {
+            thread.has_ended = true;
+            ++self.ended_;
+            return;
+        }
+        add_to(self.folded_, thread, most_distinct_workers);
+        disarm(thread);
+        self.discard(thread);
+    }
+
+    TARE_DETAIL_COLD void arm(probe*& link, text_view name, bool is_scope) noexcept {
+        thread_probes& thread = *own_probes;
+        const os::held_lock held(lock_);
+        if (link == nullptr) {
+            // A retired thread's sites still point at spare probes, so it must not be given one.
+            if (spare_ == nullptr || own_probes_retired) {
+                link = new_zeroed<probe>();
+            } else {
+                link = spare_;
+                spare_ = link->next_owned;
+            }
+            link->become_child(*open_scope, name, is_scope);
+            link->next_owned = thread.owned;
+            thread.owned = link;
+        }
+        link->total = link->calls = 0;
+        link->next_armed = nullptr;
+        (thread.last_armed != nullptr ? thread.last_armed->next_armed : thread.first_armed) = link;
+        thread.last_armed = link;
+        store_relaxed<const void*>(link->armed_under, open_scope);
+        store_relaxed(any_armed_, true);
+    }
+
+    TARE_DETAIL_COLD static void add_to(tally& root, const thread_probes& thread,
+                                        size_t worker) noexcept {
+        for (const probe* each = thread.first_armed; each != nullptr; each = each->next_armed) {
+            uint64 total = load_relaxed(each->total);
+            if (each->is_scope && total % 2 != 0) total += os::ticks() * 2 - 1;
+            const auto value = static_cast<int64>(total);
+            tally& merged = root.twin_of(*each);
+            // Two cores' counters may differ by a few ticks.
+            merged.add(worker, !each->is_scope ? value : value > 0 ? value / 2 : 0);
+            merged.calls += load_relaxed(each->calls);
+        }
+    }
+
+    static void disarm(thread_probes& thread) noexcept {
+        for (probe* each = thread.first_armed; each != nullptr; each = each->next_armed) {
+            store_relaxed<const void*>(each->armed_under, nullptr);
+        }
+        thread.first_armed = thread.last_armed = nullptr;
+    }
+
+    /// Probes are kept for reuse and never freed: a thread that is ending may still read one.
+    TARE_DETAIL_COLD void discard(thread_probes& thread) noexcept {
+        (thread.earlier != nullptr ? thread.earlier->later : first_) = thread.later;
+        (thread.later != nullptr ? thread.later->earlier : last_) = thread.earlier;
+        while (probe* const each = thread.owned) {
+            thread.owned = each->next_owned;
+            os::release(each->name_bytes);
+            static_cast<name_tree<probe>&>(*each) = {};
+            each->next_owned = spare_;
+            spare_ = each;
+        }
+        os::release(&thread);
+    }
+
+    os::mutex lock_;
+    thread_probes* first_ = nullptr;
+    thread_probes* last_ = nullptr;
+    probe* spare_ = nullptr;
+    tally folded_{};
+    size_t ended_ = 0;
+    bool any_armed_ = false;
+};
+
+TARE_DETAIL_SHARED inline probe_registry probes;
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_INSTRUMENT_SCOPES_HPP
+#define TARE_DETAIL_HAS_INSTRUMENT_SCOPES_HPP
+// TARE_SCOPE, TARE_COUNT and `print_summary`.
+
+namespace tare {
+namespace detail {
+
+/// Whether the source text of a name is a string literal, and so the same at every hit.
+template <size_t N>
+constexpr bool is_literal(const char (&source)[N]) noexcept {
+    for (size_t i = 1; i + 2 < N; ++i) {
+        if (source[i] == '"') return false;
+    }
+    return source[0] == '"';
+}
+
+/// `last` is the probe that this site last used on this thread.
+template <bool IsLiteral>
+TARE_DETAIL_INLINE bool still_serves(const probe& last, const text_view& name) noexcept {
+    return __builtin_expect(load_relaxed(last.armed_under) == open_scope, 1) &&
+           (IsLiteral || last.name() == name);
+}
+
+template <bool IsLiteral, class Integer>
+TARE_DETAIL_INLINE void count(probe*& last, text_view name, Integer amount) noexcept {
+    static_assert(is_integer<Integer> || __is_enum(Integer), "tare: a count is an integer");
+    probe* found = last;
+    if (!still_serves<IsLiteral>(*found, name)) last = found = &probes.find(name, false);
+    store_relaxed(found->total, found->total + static_cast<uint64>(amount));
+}
+
+/// Null for a scope nested too deep, whose time stays with the scopes around it.
+TARE_DETAIL_NOINLINE inline probe* find_scope(probe*& last, text_view name) noexcept {
+    if (open_scope->depth < deepest_scope) return last = &probes.find(name, true);
+    probe* unknown = &no_probe;
+    count<true>(unknown, "(scopes nested too deep to show)", 1);
+    return nullptr;
+}
+
+TARE_DETAIL_INLINE void close_scope(probe& scope) noexcept {
+    store_relaxed(scope.total, scope.total + os::ticks() * 2 - 1);
+    open_scope = scope.parent;
+}
+
+template <bool IsLiteral>
+class timed_scope {
+public:
+    [[nodiscard]] TARE_DETAIL_INLINE timed_scope(probe*& last, text_view name) noexcept
+        : probe_(last) {
+        if (!still_serves<IsLiteral>(*probe_, name)) {
+            probe_ = find_scope(last, name);
+            if (probe_ == nullptr) return;
+        }
+        open_scope = probe_;
+        store_relaxed(probe_->calls, probe_->calls + 1);
+        const uint64 so_far = probe_->total + 1;
+        store_relaxed(probe_->total, so_far - os::ticks() * 2);
+    }
+    TARE_DETAIL_INLINE ~timed_scope() {
+        if (probe_ != nullptr) close_scope(*probe_);
+    }
+    timed_scope(const timed_scope&) = delete;
+    timed_scope& operator=(const timed_scope&) = delete;
+
+private:
+    probe* probe_;
+};
+
+}
+
+/// Writes the tree of scopes and counts so far, with those of ended and running threads. Inside a
+/// case, "so far" is since the iteration began.
+inline void print_summary(writer& out) {
+    detail::snapshot now;
+    detail::probes.collect(&now, false);
+    if (now.root.first_child == nullptr) out << "tare: no scope or count has been reached\n";
+    now.drain(
+        [](void* to, const detail::worker_line& line) {
+            detail::write_worker_line(*static_cast<writer*>(to), line, 0, false);
+        },
+        &out);
+}
+
+/// The same, to standard output.
+inline void print_summary() {
+    detail::buffered_writer<512> out(detail::platform::write_output);
+    print_summary(out);
+    out.flush();
+}
+
+}
+
+/// Times the rest of the block, for this thread, under the scope that is open.
+#define TARE_SCOPE(...) TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_SCOPE(TARE_DETAIL_NEW_ID, __VA_ARGS__)
+
+/// Adds an integer to this thread's count of that name, under the scope that is open.
+#define TARE_COUNT(name, ...)                                                              \
+    do {                                                                                   \
+        TARE_DETAIL_LAST_PROBE(tare_last);                                                 \
+        ::tare::detail::count<TARE_DETAIL_IS_LITERAL(name)>(tare_last, name, __VA_ARGS__); \
+    } while (false)
+
+#define TARE_DETAIL_IS_LITERAL(...) ::tare::detail::is_literal(#__VA_ARGS__)
+#define TARE_DETAIL_LAST_PROBE(id) \
+    static TARE_DETAIL_THREAD_LOCAL ::tare::detail::probe* id = &::tare::detail::no_probe
+
+#define TARE_DETAIL_SCOPE(id, ...)                                             \
+    TARE_DETAIL_COUNTER_TAKEN                                                  \
+    TARE_DETAIL_LAST_PROBE(TARE_DETAIL_PASTE(id, _last));                      \
+    const ::tare::detail::timed_scope<TARE_DETAIL_IS_LITERAL(__VA_ARGS__)> id( \
+        TARE_DETAIL_PASTE(id, _last), __VA_ARGS__)
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_PRINT_HPP
+#define TARE_DETAIL_HAS_CORE_PRINT_HPP
+// Values as text. The printers are tried in a fixed order, so no two can be ambiguous.
+
+namespace tare {
+namespace detail {
+
+inline constexpr size_t most_printed_bytes = 1000;
+inline constexpr size_t most_printed_elements = 32;
+
+template <class T>
+using users_printer = decltype(tare_print(declval<writer&>(), declval<const T&>()));
+template <class T>
+using string_bytes = decltype(text_view(declval<const T&>().data(), T::npos));
+template <class T>
+using path_bytes = decltype(text_view(declval<const T&>().c_str()));
+template <class T>
+using elements_of = decltype(*declval<const T&>().begin(), declval<const T&>().end());
+template <class T>
+using halves_of = decltype(declval<typename T::first_type>(), declval<const T&>().second);
+
+template <class T>
+inline constexpr bool is_c_string = is_same<T, const char*> || is_same<T, char*>;
+template <size_t N>
+inline constexpr bool is_c_string<char[N]> = true;
+template <class T>
+inline constexpr bool is_text =
+    is_c_string<T> || compiles<string_bytes, T> || compiles<path_bytes, T>;
+
+template <class T>
+text_view text_of(const T& text) {
+    if constexpr (is_pointer<T>) {
+        return text != nullptr ? text : "nullptr";
+    } else if constexpr (is_c_string<T>) {
+        size_t size = 0;
+        while (size < sizeof text && text[size] != '\0') ++size;
+        return {text, size};
+    } else if constexpr (compiles<string_bytes, T>) {
+        return {text.data(), text.size()};
+    } else {
+        return text.c_str();
+    }
+}
+
+TARE_DETAIL_COLD inline bool print_quoted(writer& out, text_view text, char quote) {
+    out << quote;
+    for (size_t i = 0; i < text.size && i < most_printed_bytes; ++i) {
+        const char byte = text.data[i];
+        if (byte == '\n') {
+            out << "\\n";
+        } else if (static_cast<unsigned char>(byte) < ' ') {
+            (out << "\\x").digits(static_cast<unsigned char>(byte), 16, 2);
+        } else {
+            if (byte == quote || byte == '\\') out << '\\';
+            out << byte;
+        }
+    }
+    out << quote;
+    if (text.size > most_printed_bytes) out << "... (" << text.size << " bytes)";
+    return text.size <= most_printed_bytes;
+}
+
+inline void print_address(writer& out, size_t address) {
+    if (address == 0) {
+        out << "nullptr";
+    } else {
+        (out << "0x").digits(address, 16);
+    }
+}
+
+template <class T>
+void print_wide_integer(writer& out, T value) {
+    constexpr int64 group = 1'000'000'000'000'000'000;
+    const auto low = static_cast<int64>(value % group);
+    if (value / group == 0) {
+        out << low;
+    } else {
+        print_wide_integer<T>(out, value / group);
+        out.digits(static_cast<uint64>(low < 0 ? -low : low), 10, 18);
+    }
+}
+
+}
+
+/// Writes `value` as a failed check shows it. A `tare_print(tare::writer&, const T&)` in the
+/// namespace of `T` comes first. Returns whether the text identifies the value on every run:
+/// an address, a value that was cut short and one with no printer ("?") do not.
+template <class T>
+bool print(writer& out, const T& value) {
+    using namespace detail;
+    if constexpr (is_same<T, bool>) {
+        out << (value ? "true" : "false");
+    } else if constexpr (is_same<T, char>) {
+        print_quoted(out, {&value, 1}, '\'');
+    } else if constexpr (is_integer<T>) {
+        if constexpr (sizeof value > sizeof(uint64)) {
+            print_wide_integer(out, value);
+        } else {
+            out << value;
+        }
+    } else if constexpr (is_real<T>) {
+        char digits[64];
+        out << platform::format_real(digits, static_cast<long double>(value), sizeof value, -1);
+    } else if constexpr (is_same<T, decltype(nullptr)>) {
+        out << "nullptr";
+    } else if constexpr (is_pointer<T> && !is_c_string<T>) {
+        print_address(out, reinterpret_cast<size_t>(value));
+        return false;
+    } else if constexpr (compiles<users_printer, T>) {
+        tare_print(out, value);
+    } else if constexpr (__is_enum(T)) {
+        print(out, +static_cast<__underlying_type(T)>(value));
+    } else if constexpr (is_text<T>) {
+        if constexpr (is_pointer<T>) {
+            if (value == nullptr) return print(out, nullptr);
+        }
+        return print_quoted(out, text_of(value), '"');
+    } else if constexpr (compiles<halves_of, T>) {
+        const bool first_is_exact = print(out << '(', value.first);
+        const bool second_is_exact = print(out << ", ", value.second);
+        out << ')';
+        return first_is_exact && second_is_exact;
+    } else if constexpr (compiles<elements_of, T>) {
+        bool exact = true;
+        size_t count = 0;
+        out << '{';
+        for (auto at = value.begin(); at != value.end(); ++at) {
+            if (count != 0) out << ", ";
+            // A type that lists itself, as JSON values do, would never end.
+            if (count++ == most_printed_elements || is_same<bare<decltype(*at)>, T>) {
+                out << "...}";
+                return false;
+            }
+            exact = print(out, *at) && exact;
+        }
+        out << '}';
+        return exact;
+    } else {
+        out << '?';
+        return false;
+    }
+    return true;
+}
+
+namespace detail {
+
+/// Like `print`, but text stands bare, as in a sentence.
+template <class T>
+bool print_plain(writer& out, const T& value) {
+    if constexpr (is_same<T, char>) {
+        out << value;
+    } else if constexpr (is_text<T> && !compiles<users_printer, T>) {
+        out << text_of(value);
+    } else if constexpr (is_same<T, text_view>) {
+        out << value;
+    } else {
+        return print(out, value);
+    }
+    return true;
+}
+
+template <class... Parts>
+void print_sentence([[maybe_unused]] writer& out, const Parts&... parts) {
+    (print_plain(out, parts), ...);
+}
+
+/// Text that is made only if someone asks for it. Does not own `subject`.
+struct lazy_text {
+    void (*write)(writer&, const void* subject);
+    const void* subject;
+};
+
+template <class Function>
+lazy_text lazily(const Function& function) {
+    return {[](writer& out, const void* f) { (*static_cast<const Function*>(f))(out); }, &function};
+}
+
+}
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CHECK_FAILURE_HPP
+#define TARE_DETAIL_HAS_CHECK_FAILURE_HPP
+// What a failed check is, and where it goes: to the runner, or else to standard error.
+
+namespace tare::detail {
+
+/// One line of context, shown by checks that fail on this thread while it is alive.
+class context_line {
+public:
+    TARE_DETAIL_SHARED static inline TARE_DETAIL_THREAD_LOCAL const context_line* innermost =
+        nullptr;
+
+    explicit context_line(lazy_text text) noexcept : text_(text), outer_(innermost) {
+        innermost = this;
+    }
+    ~context_line() { innermost = outer_; }
+    context_line(const context_line&) = delete;
+    context_line& operator=(const context_line&) = delete;
+
+    TARE_DETAIL_COLD void write_with_outer_lines(writer& out) const {
+        if (outer_ != nullptr) outer_->write_with_outer_lines(out);
+        text_.write(out << "\n  context: ", text_.subject);
+    }
+
+private:
+    lazy_text text_;
+    const context_line* outer_;
+};
+
+struct failure {
+    const char* file;
+    unsigned line;
+    const char* expression;  ///< Null when `detail` is the whole message.
+    lazy_text detail;
+
+    /// Runs users' printers, so it must be called on the failing thread with no lock held.
+    TARE_DETAIL_COLD void write_message(writer& out) const {
+        if (expression != nullptr) out << "check failed: " << expression << "\n  ";
+        detail.write(out, detail.subject);
+        // Detached meanwhile, or a context line whose own check fails would print for ever.
+        const context_line* const lines = context_line::innermost;
+        context_line::innermost = nullptr;
+        if (lines != nullptr) lines->write_with_outer_lines(out);
+        context_line::innermost = lines;
+    }
+};
+
+/// What cases need from a runner. The light headers reach it only through `active_runner`, so a
+/// file of cases emits none of the engine.
+struct runner_hooks {
+    void (*fail)(const failure&);
+    void (*skip)(lazy_text why);
+    /// Ends the case and never returns. Throws only if the caller was built with exceptions.
+    void (*end_case)(bool can_unwind);
+    /// Ends one iteration and starts the next; false when there is none.
+    bool (*next_iteration)();
+    void (*describe_current_exception)(writer&);
+    /// Runs `statement` in a child process. Returns whether that died having printed `text`;
+    /// if not, says in `instead` what happened.
+    bool (*dies)(void (*statement)(void*), void* context, text_view text, writer& instead);
+    const char* (*find_asset)(text_view name, const char* file, unsigned line, bool can_unwind);
+    /// Waits until no other case is running, and keeps it so; or, with false, lets them go on.
+    void (*run_alone)(bool);
+    uint64 seed;
+};
+
+TARE_DETAIL_SHARED inline const runner_hooks* active_runner = nullptr;
+
+TARE_DETAIL_INLINE const runner_hooks* runner() noexcept {
+    return __atomic_load_n(&active_runner, __ATOMIC_ACQUIRE);
+}
+
+TARE_DETAIL_COLD inline void print_to_standard_error(const failure& what) {
+    // One write for a message of the usual size, so that threads do not mix their lines.
+    char buffer[1024];
+    writer out(buffer, sizeof buffer, platform::write_error);
+    what.write_message(out << what.file << ':' << what.line << ": ");
+    (out << '\n').flush();
+    platform::fail_at_exit();
+}
+
+TARE_DETAIL_COLD inline void report(const failure& what) {
+    const runner_hooks* const hooks = runner();
+    (hooks != nullptr ? hooks->fail : print_to_standard_error)(what);
+}
+
+[[noreturn]] TARE_DETAIL_COLD inline void end_case(bool can_unwind) {
+    if (const runner_hooks* const hooks = runner()) hooks->end_case(can_unwind);
+    platform::exit_failing();
+}
+
+/// Where a function was called from. Use it as a default argument.
+struct caller {
+    const char* file;
+    unsigned line;
+    bool can_unwind;
+
+    static constexpr caller here(const char* file = __builtin_FILE(),
+                                 unsigned line = __builtin_LINE(),
+                                 bool can_unwind = TARE_DETAIL_CAN_UNWIND) noexcept {
+        return {file, line, can_unwind};
+    }
+};
+
+/// Fails the case with a sentence made of `parts`, and ends it.
+template <class... Parts>
+[[noreturn]] TARE_DETAIL_COLD void fail_and_end(caller from, const Parts&... parts) {
+    report({from.file, from.line, nullptr,
+            lazily([&](writer& out) { print_sentence(out, parts...); })});
+    end_case(from.can_unwind);
+}
+
+template <class... Parts>
+[[noreturn]] TARE_DETAIL_COLD void skip_and_end(caller from, const Parts&... why) {
+    const runner_hooks* const hooks = runner();
+    if (hooks == nullptr) fail_and_end(from, "cannot skip outside a case: ", why...);
+    hooks->skip(lazily([&](writer& out) { print_sentence(out, why...); }));
+    end_case(from.can_unwind);
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_STATS_BUFFER_HPP
+#define TARE_DETAIL_HAS_STATS_BUFFER_HPP
+// An array whose size is set once: inside the object if a capacity is given, else on the heap.
+
+namespace tare::detail {
+
+template <class T, size_t Capacity>
+class buffer {
+public:
+    buffer() = default;
+    /// `size` must not exceed the capacity.
+    explicit buffer(size_t size) noexcept : size_(size) {}
+
+    size_t size() const noexcept { return size_; }
+    T& operator[](size_t index) noexcept { return items_[index]; }
+    const T& operator[](size_t index) const noexcept { return items_[index]; }
+
+private:
+    T items_[Capacity]{};
+    size_t size_ = 0;
+};
+
+template <class T>
+class buffer<T, 0> {
+public:
+    buffer() = default;
+    explicit buffer(size_t size) : items_(size != 0 ? new T[size]() : nullptr), size_(size) {}
+    buffer(const buffer& other) : buffer(other.size_) {
+        for (size_t i = 0; i < size_; ++i) items_[i] = other.items_[i];
+    }
+    buffer(buffer&& other) noexcept { swap(other); }
+    buffer& operator=(buffer other) noexcept {
+        swap(other);
+        return *this;
+    }
+    ~buffer() { delete[] items_; }
+
+    size_t size() const noexcept { return size_; }
+    T& operator[](size_t index) noexcept { return items_[index]; }
+    const T& operator[](size_t index) const noexcept { return items_[index]; }
+
+private:
+    void swap(buffer& other) noexcept {
+        T* const items = items_;
+        const size_t size = size_;
+        items_ = other.items_;
+        size_ = other.size_;
+        other.items_ = items;
+        other.size_ = size;
+    }
+
+    T* items_ = nullptr;
+    size_t size_ = 0;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_STATS_WORKER_ARRAY_HPP
+#define TARE_DETAIL_HAS_STATS_WORKER_ARRAY_HPP
+// `worker_array`: a titled value for each worker, which the workers write without locks.
+
+namespace tare {
+
+/// Seconds are stored as seconds and shown as milliseconds.
+enum class unit { count, seconds };
+
+namespace detail {
+
+inline constexpr size_t most_array_workers = size_t{1} << 20;
+inline constexpr size_t cache_line_bytes = 64;
+
+/// A copy of the text where there is a heap, and a view of it where there is none.
+template <bool Copies>
+class title_text {
+public:
+    title_text() = default;
+    explicit title_text(text_view text) : bytes_(text.size + 1) {
+        for (size_t i = 0; i < text.size; ++i) bytes_[i] = text.data[i];
+    }
+    text_view view() const noexcept {
+        return bytes_.size() == 0 ? text_view() : text_view(&bytes_[0], bytes_.size() - 1);
+    }
+
+private:
+    buffer<char, 0> bytes_;
+};
+
+template <>
+class title_text<false> {
+public:
+    title_text() = default;
+    explicit title_text(const char* text) noexcept : text_(text) {}
+    text_view view() const noexcept { return text_; }
+
+private:
+    text_view text_;
+};
+
+template <class T>
+using widened = choose<is_real<T>, decltype(T{} + 0.0), choose<is_signed<T>, int64, uint64>>;
+
+template <class T, bool CopiesTitle>
+struct summary_line : summary<T> {
+    title_text<CopiesTitle> title;
+    number_style style;
+    bool with_sum = true;
+
+    void write(writer& out) const {
+        pad_title(out << title.view(), title.view().size);
+        write_summary<T>(out, *this, style, with_sum);
+    }
+};
+
+/// A snapshot of an array's summary line and those of its work items.
+template <class T, bool CopiesTitle, size_t MostItems>
+struct array_summary : summary_line<T, CopiesTitle> {
+    summary_line<uint64, CopiesTitle> items[MostItems + 1];
+    size_t item_count = 0;
+
+    friend void tare_print(writer& out, const array_summary& lines) {
+        lines.write(out);
+        for (size_t i = 0; i < lines.item_count; ++i) lines.items[i].write(out << "\n  ");
+    }
+};
+
+template <class T>
+struct alignas(cache_line_bytes) worker_slot {
+    T value{};
+    bool is_set = false;
+};
+
+/// A snapshot of an array's details line.
+template <class T, size_t Capacity>
+struct array_details {
+    buffer<worker_slot<T>, Capacity> slots;
+    number_style style;
+
+    friend void tare_print(writer& out, const array_details& line) {
+        pad_title(out, 0);
+        for (size_t i = 0; i < line.slots.size(); ++i) {
+            const auto value = static_cast<widened<T>>(line.slots[i].value);
+            write_detail(out, line.slots[i].is_set ? &value : nullptr, line.style);
+        }
+    }
+};
+
+struct no_work_items {};
+
+}
+
+/// One slot for each worker, each on its own cache line and unset at first. A worker may write
+/// its own slot while others write theirs; read the array once they have finished. With a
+/// `Capacity` it uses no heap, and its titles must outlive it. Misuse fails and ends the case or,
+/// with no runner, the program.
+template <class T, detail::size_t Capacity = 0,
+          detail::size_t MostWorkItems = Capacity == 0 ? 8 : 0>
+class worker_array {
+    static_assert(detail::is_real<T> || (detail::is_integer<T> && sizeof(T) <= 8),
+                  "tare: a worker_array holds numbers");
+    using size_t = detail::size_t;
+    using caller = detail::caller;
+    using title_type = detail::choose<Capacity == 0, text_view, const char*>;
+
+public:
+    using sum_type = detail::widened<T>;
+    using work_item_array = worker_array<detail::uint64, Capacity, 0>;
+
+    worker_array(title_type title, size_t workers, unit shown_as = unit::count,
+                 caller from = caller::here())
+        : title_(title),
+          slots_(checked_size(title, workers, from)),
+          style_{shown_as == unit::seconds || detail::is_real<T>,
+                 shown_as == unit::seconds ? 1000.0 : 1.0} {}
+
+    size_t size() const noexcept { return slots_.size(); }
+
+    void set(size_t worker, T value, caller from = caller::here()) {
+        slots_[checked(worker, from)] = {value, true};
+    }
+
+    /// An unset slot counts as zero.
+    void add(size_t worker, T amount, caller from = caller::here()) {
+        auto& slot = slots_[checked(worker, from)];
+        T total = amount;
+        if constexpr (detail::is_real<T>) {
+            total += slot.value;
+        } else if constexpr (detail::is_same<T, bool>) {
+            total = total || slot.value;
+        } else if (__builtin_add_overflow(slot.value, amount, &total)) {
+            misuse(from, "the value of worker ", worker, " overflows its type");
+        }
+        slot = {total, true};
+    }
+
+    bool is_set(size_t worker, caller from = caller::here()) const {
+        return slots_[checked(worker, from)].is_set;
+    }
+
+    T get(size_t worker, caller from = caller::here()) const {
+        if (!is_set(worker, from)) misuse(from, "worker ", worker, " is unset");
+        return slots_[worker].value;
+    }
+
+    void set_all(T value) noexcept {
+        for (size_t i = 0; i < size(); ++i) slots_[i] = {value, true};
+    }
+
+    /// Unsets every slot, those of the work items too.
+    void reset() noexcept {
+        for (size_t i = 0; i < size(); ++i) slots_[i] = {};
+        if constexpr (MostWorkItems != 0) {
+            for (size_t i = 0; i < item_count_; ++i) items_[i].reset();
+        }
+    }
+
+    /// Over the slots that are set; 0 if none is.
+    sum_type sum(caller from = caller::here()) const {
+        const auto values = summarise();
+        if (values.overflowed) misuse(from, "the sum overflows 64 bits");
+        return values.sum;
+    }
+
+    /// Over the slots that are set; 0 if none is.
+    double average() const noexcept { return summarise().average(); }
+
+    /// Adds an array of counts, such as the items each worker handled, which this array owns and
+    /// summarises under its own line. Attach before the workers start.
+    work_item_array& attach(title_type title, caller from = caller::here()) {
+        static_assert(MostWorkItems != 0,
+                      "tare: give worker_array a third argument, its work items");
+        if (item_count_ == MostWorkItems)
+            misuse(from, "at most ", MostWorkItems, " work items fit");
+        return items_[item_count_++] = work_item_array(title, size(), unit::count, from);
+    }
+
+    auto summary(bool with_sum = true) const {
+        detail::array_summary<sum_type, Capacity == 0, MostWorkItems> lines{
+            line(with_sum), {}, item_count_};
+        if constexpr (MostWorkItems != 0) {
+            for (size_t i = 0; i < item_count_; ++i) lines.items[i] = items_[i].line(true);
+        }
+        return lines;
+    }
+
+    detail::array_details<T, Capacity> details() const { return {slots_, style_}; }
+
+private:
+    template <class, size_t, size_t>
+    friend class worker_array;
+
+    worker_array() = default;
+
+    template <class... Parts>
+    [[noreturn]] void misuse(caller from, const Parts&... parts) const {
+        detail::fail_and_end(from, "worker_array \"", title_.view(), "\": ", parts...);
+    }
+
+    static size_t checked_size(text_view title, size_t workers, caller from) {
+        constexpr size_t most = Capacity != 0 ? Capacity : detail::most_array_workers;
+        if (workers == 0 || workers > most) {
+            detail::fail_and_end(from, "worker_array \"", title, "\": it takes 1 to ", most,
+                                 " workers, not ", workers);
+        }
+        return workers;
+    }
+
+    size_t checked(size_t worker, caller from) const {
+        if (TARE_DETAIL_UNLIKELY(worker >= size())) {
+            misuse(from, "worker index ", size_t{worker}, " is out of range for ", size(),
+                   " workers");
+        }
+        return worker;
+    }
+
+    detail::summary<sum_type> summarise() const noexcept {
+        detail::summary<sum_type> values;
+        for (size_t i = 0; i < size(); ++i) {
+            if (slots_[i].is_set) values.add(values.of(i, static_cast<sum_type>(slots_[i].value)));
+        }
+        return values;
+    }
+
+    detail::summary_line<sum_type, Capacity == 0> line(bool with_sum) const {
+        return {summarise(), title_, style_, with_sum};
+    }
+
+    detail::title_text<Capacity == 0> title_;
+    detail::buffer<detail::worker_slot<T>, Capacity> slots_;
+    detail::number_style style_;
+    detail::choose<MostWorkItems == 0, detail::no_work_items, work_item_array>
+        items_[MostWorkItems != 0 ? MostWorkItems : 1];
+    size_t item_count_ = 0;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_SCOPE_HPP
+#define TARE_DETAIL_HAS_SCOPE_HPP
+// Scopes, counts and worker arrays, for any file of any program. It is quick to compile.
+
+#endif

@@ -1,0 +1,9418 @@
+// Generated from include/ by scripts/amalgamate. Do not edit.
+//
+// MIT License
+//
+// Copyright (c) 2027 The tare authors
+//
+// Permission is hereby granted, free of charge, to any person obtaining a copy
+// of this software and associated documentation files (the "Software"), to deal
+// in the Software without restriction, including without limitation the rights
+// to use, copy, modify, merge, publish, distribute, sublicense, and/or sell
+// copies of the Software, and to permit persons to whom the Software is
+// furnished to do so, subject to the following conditions:
+//
+// The above copyright notice and this permission notice shall be included in all
+// copies or substantial portions of the Software.
+//
+// THE SOFTWARE IS PROVIDED "AS IS", WITHOUT WARRANTY OF ANY KIND, EXPRESS OR
+// IMPLIED, INCLUDING BUT NOT LIMITED TO THE WARRANTIES OF MERCHANTABILITY,
+// FITNESS FOR A PARTICULAR PURPOSE AND NONINFRINGEMENT. IN NO EVENT SHALL THE
+// AUTHORS OR COPYRIGHT HOLDERS BE LIABLE FOR ANY CLAIM, DAMAGES OR OTHER
+// LIABILITY, WHETHER IN AN ACTION OF CONTRACT, TORT OR OTHERWISE, ARISING FROM,
+// OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
+// SOFTWARE.
+
+#ifndef TARE_DETAIL_HAS_CORE_COMPILER_HPP
+#define TARE_DETAIL_HAS_CORE_COMPILER_HPP
+// What tare asks of the compiler beyond ISO C++17.
+
+#define TARE_DETAIL_NOINLINE __attribute__((noinline))
+// For small helpers of the failure path: at -O0, each function left out saves every file time.
+#define TARE_DETAIL_INLINE __attribute__((always_inline)) inline
+// Code that runs rarely: kept out of its callers, and optimised for size, which compiles faster.
+#define TARE_DETAIL_COLD __attribute__((noinline, cold))
+// One copy for the whole process, even across libraries built with hidden visibility.
+#define TARE_DETAIL_SHARED __attribute__((visibility("default")))
+#define TARE_DETAIL_UNLIKELY(...) __builtin_expect(static_cast<bool>(__VA_ARGS__), 0)
+
+// Passed as an argument from the call site, so that no inline body differs between files.
+#ifdef __cpp_exceptions
+#define TARE_DETAIL_CAN_UNWIND true
+#else
+#define TARE_DETAIL_CAN_UNWIND false
+#endif
+
+#define TARE_DETAIL_PASTE_NOW(a, b) a##b
+#define TARE_DETAIL_PASTE(a, b) TARE_DETAIL_PASTE_NOW(a, b)
+#define TARE_DETAIL_QUOTE_NOW(...) #__VA_ARGS__
+#define TARE_DETAIL_QUOTE(...) TARE_DETAIL_QUOTE_NOW(__VA_ARGS__)
+
+#ifdef __clang__
+#define TARE_DETAIL_CLANG_ALLOW(warning) \
+    _Pragma("clang diagnostic push") _Pragma(TARE_DETAIL_QUOTE(clang diagnostic ignored warning))
+#define TARE_DETAIL_CLANG_RESTORE _Pragma("clang diagnostic pop")
+#else
+#define TARE_DETAIL_CLANG_ALLOW(warning)
+#define TARE_DETAIL_CLANG_RESTORE
+#endif
+
+// TARE_DETAIL_NEW_ID stands between these two, since Clang 22 calls __COUNTER__ an extension.
+#if defined(__clang__) && __clang_major__ >= 22
+#define TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_CLANG_ALLOW("-Wc2y-extensions")
+#define TARE_DETAIL_COUNTER_TAKEN TARE_DETAIL_CLANG_RESTORE
+#else
+#define TARE_DETAIL_ALLOW_COUNTER
+#define TARE_DETAIL_COUNTER_TAKEN
+#endif
+#define TARE_DETAIL_NEW_ID TARE_DETAIL_PASTE(tare_id_, __COUNTER__)
+
+// Users' values are compared and passed on inside templates, where a literal is no longer known
+// to fit. These warnings would not have fired on the users' own expression.
+#define TARE_DETAIL_USER_VALUES_BEGIN                                                 \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wconversion\"") \
+        _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"")                       \
+            _Pragma("GCC diagnostic ignored \"-Wsign-compare\"")                      \
+                _Pragma("GCC diagnostic ignored \"-Wfloat-equal\"")                   \
+                    _Pragma("GCC diagnostic ignored \"-Wdouble-promotion\"")          \
+                        _Pragma("GCC diagnostic ignored \"-Wzero-as-null-pointer-constant\"")
+#define TARE_DETAIL_USER_VALUES_END _Pragma("GCC diagnostic pop")
+
+namespace tare::detail {
+
+// The light headers cannot afford <atomic>, which alone costs more than all of doctest's header.
+template <class T>
+T load_relaxed(const T& shared) noexcept {
+    return __atomic_load_n(&shared, __ATOMIC_RELAXED);
+}
+
+template <class T>
+void store_relaxed(T& shared, T value) noexcept {
+    __atomic_store_n(&shared, value, __ATOMIC_RELAXED);
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_TRAITS_HPP
+#define TARE_DETAIL_HAS_CORE_TRAITS_HPP
+// The few type traits of the light headers. <type_traits> would add a third to their include time.
+
+namespace tare::detail {
+
+using size_t = decltype(sizeof 0);
+using int64 = long long;
+using uint64 = unsigned long long;
+
+template <class T>
+T&& declval() noexcept;
+
+template <class...>
+inline constexpr bool never = false;
+
+template <class A, class B>
+inline constexpr bool is_same = false;
+template <class A>
+inline constexpr bool is_same<A, A> = true;
+
+template <bool>
+struct chooser {
+    template <class Yes, class>
+    using type = Yes;
+};
+template <>
+struct chooser<false> {
+    template <class, class No>
+    using type = No;
+};
+template <bool Condition, class Yes, class No>
+using choose = typename chooser<Condition>::template type<Yes, No>;
+
+template <bool>
+struct enabler {};
+template <>
+struct enabler<true> {
+    using type = int;
+};
+template <bool Condition>
+using only_if = typename enabler<Condition>::type;
+
+template <class T>
+struct stripped {
+    using type = T;
+};
+template <class T>
+struct stripped<const T> {
+    using type = T;
+};
+template <class T>
+struct stripped<volatile T> {
+    using type = T;
+};
+template <class T>
+struct stripped<const volatile T> {
+    using type = T;
+};
+template <class T>
+struct stripped<T&> : stripped<T> {};
+template <class T>
+struct stripped<T&&> : stripped<T> {};
+/// `T` without reference, const or volatile.
+template <class T>
+using bare = typename stripped<T>::type;
+
+template <class, template <class...> class, class...>
+inline constexpr bool compiles_with = false;
+template <template <class...> class Expression, class... T>
+inline constexpr bool
+    compiles_with<decltype(void(static_cast<bare<Expression<T...>>*>(nullptr))), Expression, T...> =
+        true;
+/// Whether the alias `Expression<T...>` is well formed.
+template <template <class...> class Expression, class... T>
+inline constexpr bool compiles = compiles_with<void, Expression, T...>;
+
+template <class T>
+inline constexpr bool is_object = __is_class(T) || __is_union(T);
+template <class T>
+inline constexpr bool is_pointer = false;
+template <class T>
+inline constexpr bool is_pointer<T*> = true;
+template <class T>
+inline constexpr bool is_real = is_same<T, float> || is_same<T, double> || is_same<T, long double>;
+
+template <class T>
+using remainder_of = decltype(declval<T>() % 2);
+template <class T, bool = is_object<T> || __is_enum(T)>
+inline constexpr bool is_integer = false;
+template <class T>
+inline constexpr bool is_integer<T, false> = compiles<remainder_of, T>;
+
+template <class T>
+inline constexpr bool is_signed = static_cast<T>(-1) < static_cast<T>(1);
+template <>
+inline constexpr bool is_signed<bool> = false;
+
+template <size_t... I>
+struct indices {};
+#ifdef __clang__
+template <class, size_t... I>
+struct indices_maker {
+    using type = indices<I...>;
+};
+template <size_t N>
+using indices_below = typename __make_integer_seq<indices_maker, size_t, N>::type;
+#else
+template <size_t N>
+struct indices_maker {
+    using type = indices<__integer_pack(N)...>;
+};
+template <size_t N>
+using indices_below = typename indices_maker<N>::type;
+#endif
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_TEXT_HPP
+#define TARE_DETAIL_HAS_CORE_TEXT_HPP
+// A view of bytes that does not cost what <string_view> does.
+
+namespace tare {
+
+/// Bytes owned by someone else. Converts from a C string, `std::string` or `std::string_view`.
+struct text_view {
+    const char* data = "";
+    detail::size_t size = 0;
+
+    constexpr text_view() noexcept = default;
+    TARE_DETAIL_INLINE constexpr text_view(const char* first, detail::size_t length) noexcept
+        : data(first), size(length) {}
+    TARE_DETAIL_INLINE constexpr text_view(const char* c_string) noexcept
+        : data(c_string), size(__builtin_strlen(c_string)) {}
+    template <class String, class = typename String::traits_type>
+    constexpr text_view(const String& string) noexcept : data(string.data()), size(string.size()) {}
+
+    friend bool operator==(text_view a, text_view b) noexcept {
+        return a.size == b.size && (a.size == 0 || __builtin_memcmp(a.data, b.data, a.size) == 0);
+    }
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_PLATFORM_HPP
+#define TARE_DETAIL_HAS_CORE_PLATFORM_HPP
+// The platform seam: all that the freestanding layers need from their surroundings.
+
+#ifdef TARE_BARE_METAL
+
+#define TARE_DETAIL_THREAD_LOCAL
+
+// The firmware defines these; the hosted versions below state their contracts.
+namespace tare::detail::platform {
+void write_output(void*, text_view bytes);
+void write_error(void*, text_view bytes);
+void fail_at_exit();
+[[noreturn]] void exit_failing();
+text_view format_real(char (&digits)[64], long double value, size_t width, int decimals);
+}
+
+#else
+
+#include <cstdio>
+// <cstdlib> is a fifth of the include time, and GCC has what is needed from it built in.
+#ifdef __clang__
+#include <cstdlib>
+#define TARE_DETAIL_EXIT_NOW std::_Exit
+#else
+#define TARE_DETAIL_EXIT_NOW __builtin__Exit
+#endif
+
+#define TARE_DETAIL_THREAD_LOCAL thread_local
+
+namespace tare::detail::platform {
+
+inline void write_output(void*, text_view bytes) { std::fwrite(bytes.data, 1, bytes.size, stdout); }
+inline void write_error(void*, text_view bytes) { std::fwrite(bytes.data, 1, bytes.size, stderr); }
+
+TARE_DETAIL_SHARED inline bool must_fail_at_exit = false;
+
+/// Makes the exit status non-zero, whatever `main` returns.
+TARE_DETAIL_INLINE void fail_at_exit() {
+    __atomic_store_n(&must_fail_at_exit, true, __ATOMIC_RELAXED);
+}
+
+/// Ends the program now. Static destructors are skipped, since other threads may be running.
+[[noreturn]] inline void exit_failing() {
+    std::fflush(nullptr);
+    TARE_DETAIL_EXIT_NOW(1);
+}
+
+// Runs after static destructors and `atexit` handlers, so that none of their work is lost.
+__attribute__((destructor(101))) inline void enforce_exit_status() {
+    if (__atomic_load_n(&must_fail_at_exit, __ATOMIC_RELAXED)) exit_failing();
+}
+
+/// Writes `value` with `decimals` decimals or, if that is negative, with the fewest digits that
+/// identify it among the reals of `width` bytes. <charconv> would double the light headers' cost.
+TARE_DETAIL_COLD inline text_view format_real(char (&digits)[64], long double value, size_t width,
+                                              int decimals) {
+    if (decimals >= 0 && value > -1e30L && value < 1e30L) {
+        std::snprintf(digits, sizeof digits, "%.*Lf", decimals, value);
+    } else {
+        for (int precision = width == sizeof(float) ? 6 : 15; precision <= 36; ++precision) {
+            std::snprintf(digits, sizeof digits, "%.*Lg", precision, value);
+            long double read = 0;
+            std::sscanf(digits, "%Lg", &read);
+            if (width == sizeof(float)) read = static_cast<long double>(static_cast<float>(read));
+            if (width == sizeof(double)) read = static_cast<long double>(static_cast<double>(read));
+            if (!(read < value || read > value)) break;
+        }
+    }
+    // Whatever the locale wrote for a decimal point, of however many bytes, becomes '.'.
+    size_t size = 0;
+    for (const char* at = digits; *at != '\0'; ++at) {
+        if ((*at >= '0' && *at <= 'z') || *at == '-' || *at == '+') {
+            digits[size++] = *at;
+        } else if (digits[size - 1] != '.') {
+            digits[size++] = '.';
+        }
+    }
+    return {digits, size};
+}
+
+}
+
+#endif
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_WRITER_HPP
+#define TARE_DETAIL_HAS_CORE_WRITER_HPP
+// Buffered text output with no heap, stream or locale.
+
+namespace tare {
+
+/// Collects text in a buffer that it does not own. A full buffer goes to `spill`; without one,
+/// further text is dropped and `overflowed()` says so.
+class writer {
+public:
+    using spill_fn = void (*)(void* context, text_view bytes);
+
+    TARE_DETAIL_INLINE writer(char* buffer, detail::size_t capacity, spill_fn spill = nullptr,
+                              void* context = nullptr) noexcept
+        : buffer_(buffer), capacity_(capacity), spill_(spill), context_(context) {}
+    writer(const writer&) = delete;
+    writer& operator=(const writer&) = delete;
+
+    TARE_DETAIL_NOINLINE writer& operator<<(text_view text) {
+        while (TARE_DETAIL_UNLIKELY(text.size > capacity_ - size_)) {
+            const detail::size_t room = capacity_ - size_;
+            __builtin_memcpy(buffer_ + size_, text.data, room);
+            size_ = capacity_;
+            overflowed_ = spill_ == nullptr;
+            if (overflowed_) return *this;
+            flush();
+            text.data += room;
+            text.size -= room;
+        }
+        if (text.size != 0) __builtin_memcpy(buffer_ + size_, text.data, text.size);
+        size_ += text.size;
+        return *this;
+    }
+
+    TARE_DETAIL_NOINLINE writer& operator<<(const char* text) { return *this << text_view(text); }
+
+    TARE_DETAIL_NOINLINE writer& operator<<(char byte) {
+        if (TARE_DETAIL_UNLIKELY(size_ == capacity_)) return *this << text_view(&byte, 1);
+        buffer_[size_++] = byte;
+        return *this;
+    }
+
+    template <class Integer, detail::only_if<detail::is_integer<Integer>> = 0>
+    TARE_DETAIL_INLINE writer& operator<<(Integer value) {
+        static_assert(sizeof value <= sizeof(detail::uint64), "use tare::print for wide integers");
+        if constexpr (detail::is_signed<Integer>) {
+            if (value < 0) return (*this << '-').digits(0 - static_cast<detail::uint64>(value));
+        }
+        return digits(static_cast<detail::uint64>(value));
+    }
+
+    /// Reals go through `tare::print`; here they would silently become a `char`.
+    writer& operator<<(double) = delete;
+
+    /// Writes `value` in `base` (up to 16), padded with zeros to `width` digits (up to 20).
+    TARE_DETAIL_NOINLINE writer& digits(detail::uint64 value, unsigned base = 10, int width = 1) {
+        char text[64];
+        char* first = text + sizeof text;
+        for (; value != 0 || width > 0; --width) {
+            // Spelt out for base 10, where the compiler can replace the division.
+            const detail::uint64 rest = base == 10 ? value / 10 : value / base;
+            *--first = "0123456789abcdef"[value - rest * base];
+            value = rest;
+        }
+        return *this << text_view(first, static_cast<detail::size_t>(text + sizeof text - first));
+    }
+
+    /// Hands what is buffered to `spill`, which must have been given.
+    void flush() {
+        const detail::size_t size = size_;
+        size_ = 0;
+        if (size != 0) spill_(context_, text_view(buffer_, size));
+    }
+
+    text_view buffered() const noexcept { return {buffer_, size_}; }
+    bool overflowed() const noexcept { return overflowed_; }
+
+private:
+    char* buffer_;
+    detail::size_t capacity_;
+    spill_fn spill_;
+    void* context_;
+    detail::size_t size_ = 0;
+    bool overflowed_ = false;
+};
+
+namespace detail {
+
+/// A writer with its own buffer.
+template <size_t Capacity>
+class buffered_writer : public writer {
+public:
+    explicit buffered_writer(spill_fn spill = nullptr, void* context = nullptr) noexcept
+        : writer(storage_, Capacity, spill, context) {}
+
+private:
+    char storage_[Capacity];
+};
+
+}
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_PRINT_HPP
+#define TARE_DETAIL_HAS_CORE_PRINT_HPP
+// Values as text. The printers are tried in a fixed order, so no two can be ambiguous.
+
+namespace tare {
+namespace detail {
+
+inline constexpr size_t most_printed_bytes = 1000;
+inline constexpr size_t most_printed_elements = 32;
+
+template <class T>
+using users_printer = decltype(tare_print(declval<writer&>(), declval<const T&>()));
+template <class T>
+using string_bytes = decltype(text_view(declval<const T&>().data(), T::npos));
+template <class T>
+using path_bytes = decltype(text_view(declval<const T&>().c_str()));
+template <class T>
+using elements_of = decltype(*declval<const T&>().begin(), declval<const T&>().end());
+template <class T>
+using halves_of = decltype(declval<typename T::first_type>(), declval<const T&>().second);
+
+template <class T>
+inline constexpr bool is_c_string = is_same<T, const char*> || is_same<T, char*>;
+template <size_t N>
+inline constexpr bool is_c_string<char[N]> = true;
+template <class T>
+inline constexpr bool is_text =
+    is_c_string<T> || compiles<string_bytes, T> || compiles<path_bytes, T>;
+
+template <class T>
+text_view text_of(const T& text) {
+    if constexpr (is_pointer<T>) {
+        return text != nullptr ? text : "nullptr";
+    } else if constexpr (is_c_string<T>) {
+        size_t size = 0;
+        while (size < sizeof text && text[size] != '\0') ++size;
+        return {text, size};
+    } else if constexpr (compiles<string_bytes, T>) {
+        return {text.data(), text.size()};
+    } else {
+        return text.c_str();
+    }
+}
+
+TARE_DETAIL_COLD inline bool print_quoted(writer& out, text_view text, char quote) {
+    out << quote;
+    for (size_t i = 0; i < text.size && i < most_printed_bytes; ++i) {
+        const char byte = text.data[i];
+        if (byte == '\n') {
+            out << "\\n";
+        } else if (static_cast<unsigned char>(byte) < ' ') {
+            (out << "\\x").digits(static_cast<unsigned char>(byte), 16, 2);
+        } else {
+            if (byte == quote || byte == '\\') out << '\\';
+            out << byte;
+        }
+    }
+    out << quote;
+    if (text.size > most_printed_bytes) out << "... (" << text.size << " bytes)";
+    return text.size <= most_printed_bytes;
+}
+
+inline void print_address(writer& out, size_t address) {
+    if (address == 0) {
+        out << "nullptr";
+    } else {
+        (out << "0x").digits(address, 16);
+    }
+}
+
+template <class T>
+void print_wide_integer(writer& out, T value) {
+    constexpr int64 group = 1'000'000'000'000'000'000;
+    const auto low = static_cast<int64>(value % group);
+    if (value / group == 0) {
+        out << low;
+    } else {
+        print_wide_integer<T>(out, value / group);
+        out.digits(static_cast<uint64>(low < 0 ? -low : low), 10, 18);
+    }
+}
+
+}
+
+/// Writes `value` as a failed check shows it. A `tare_print(tare::writer&, const T&)` in the
+/// namespace of `T` comes first. Returns whether the text identifies the value on every run:
+/// an address, a value that was cut short and one with no printer ("?") do not.
+template <class T>
+bool print(writer& out, const T& value) {
+    using namespace detail;
+    if constexpr (is_same<T, bool>) {
+        out << (value ? "true" : "false");
+    } else if constexpr (is_same<T, char>) {
+        print_quoted(out, {&value, 1}, '\'');
+    } else if constexpr (is_integer<T>) {
+        if constexpr (sizeof value > sizeof(uint64)) {
+            print_wide_integer(out, value);
+        } else {
+            out << value;
+        }
+    } else if constexpr (is_real<T>) {
+        char digits[64];
+        out << platform::format_real(digits, static_cast<long double>(value), sizeof value, -1);
+    } else if constexpr (is_same<T, decltype(nullptr)>) {
+        out << "nullptr";
+    } else if constexpr (is_pointer<T> && !is_c_string<T>) {
+        print_address(out, reinterpret_cast<size_t>(value));
+        return false;
+    } else if constexpr (compiles<users_printer, T>) {
+        tare_print(out, value);
+    } else if constexpr (__is_enum(T)) {
+        print(out, +static_cast<__underlying_type(T)>(value));
+    } else if constexpr (is_text<T>) {
+        if constexpr (is_pointer<T>) {
+            if (value == nullptr) return print(out, nullptr);
+        }
+        return print_quoted(out, text_of(value), '"');
+    } else if constexpr (compiles<halves_of, T>) {
+        const bool first_is_exact = print(out << '(', value.first);
+        const bool second_is_exact = print(out << ", ", value.second);
+        out << ')';
+        return first_is_exact && second_is_exact;
+    } else if constexpr (compiles<elements_of, T>) {
+        bool exact = true;
+        size_t count = 0;
+        out << '{';
+        for (auto at = value.begin(); at != value.end(); ++at) {
+            if (count != 0) out << ", ";
+            // A type that lists itself, as JSON values do, would never end.
+            if (count++ == most_printed_elements || is_same<bare<decltype(*at)>, T>) {
+                out << "...}";
+                return false;
+            }
+            exact = print(out, *at) && exact;
+        }
+        out << '}';
+        return exact;
+    } else {
+        out << '?';
+        return false;
+    }
+    return true;
+}
+
+namespace detail {
+
+/// Like `print`, but text stands bare, as in a sentence.
+template <class T>
+bool print_plain(writer& out, const T& value) {
+    if constexpr (is_same<T, char>) {
+        out << value;
+    } else if constexpr (is_text<T> && !compiles<users_printer, T>) {
+        out << text_of(value);
+    } else if constexpr (is_same<T, text_view>) {
+        out << value;
+    } else {
+        return print(out, value);
+    }
+    return true;
+}
+
+template <class... Parts>
+void print_sentence([[maybe_unused]] writer& out, const Parts&... parts) {
+    (print_plain(out, parts), ...);
+}
+
+/// Text that is made only if someone asks for it. Does not own `subject`.
+struct lazy_text {
+    void (*write)(writer&, const void* subject);
+    const void* subject;
+};
+
+template <class Function>
+lazy_text lazily(const Function& function) {
+    return {[](writer& out, const void* f) { (*static_cast<const Function*>(f))(out); }, &function};
+}
+
+}
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_STRINGS_HPP
+#define TARE_DETAIL_HAS_OS_STRINGS_HPP
+// Text on the heap, for the hosted layers.
+
+#include <charconv>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tare {
+namespace detail {
+
+using std::string_view;
+using strings = std::vector<std::string>;
+
+/// What went wrong, as a sentence for the user; empty if nothing did.
+using problem = std::string;
+
+inline string_view view_of(text_view text) noexcept { return {text.data, text.size}; }
+
+TARE_DETAIL_NOINLINE inline void append_to_string(void* string, text_view bytes) {
+    static_cast<std::string*>(string)->append(bytes.data, bytes.size);
+}
+
+/// Appends to a string. What was written is there after `flush()`, or once this is gone.
+class string_writer : public buffered_writer<256> {
+public:
+    explicit string_writer(std::string& target) noexcept
+        : buffered_writer(append_to_string, &target) {}
+    TARE_DETAIL_NOINLINE ~string_writer() { flush(); }
+};
+
+/// One part of a `concat`. Erasing the types keeps each message from being its own template.
+struct piece {
+    const char* text;  ///< Null for a number.
+    uint64 size_or_number;
+
+    piece(const char* c_string) noexcept : piece(string_view(c_string)) {}
+    piece(const std::string& string) noexcept : piece(string_view(string)) {}
+    piece(text_view view) noexcept : piece(view_of(view)) {}
+    piece(string_view view) noexcept
+        : text(view.empty() ? "" : view.data()), size_or_number(view.size()) {}
+    template <class Integer, only_if<is_integer<Integer>> = 0>
+    piece(Integer number) noexcept : text(nullptr), size_or_number(static_cast<uint64>(number)) {}
+};
+
+/// Joins text and non-negative integers.
+TARE_DETAIL_COLD inline std::string concat(std::initializer_list<piece> pieces) {
+    std::string joined;
+    string_writer out(joined);
+    for (const piece& each : pieces) {
+        if (each.text == nullptr) out << each.size_or_number;
+        if (each.text != nullptr)
+            out << text_view(each.text, static_cast<size_t>(each.size_or_number));
+    }
+    out.flush();
+    return joined;
+}
+
+TARE_DETAIL_COLD inline void append(strings& list, string_view item) {
+    list.push_back(std::string(item));
+}
+
+inline bool starts_with(string_view text, string_view prefix) noexcept {
+    return text.size() >= prefix.size() && text_view(text.data(), prefix.size()) == prefix;
+}
+
+TARE_DETAIL_COLD inline string_view trimmed(string_view text) noexcept {
+    const auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
+    while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+    while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+    return text;
+}
+
+/// Takes what stands before the first `separator` off `text`, and the separator with it.
+TARE_DETAIL_NOINLINE inline string_view take_until(string_view& text, char separator) noexcept {
+    const size_t end = text.find(separator);
+    const string_view head(text.data(), end == string_view::npos ? text.size() : end);
+    text.remove_prefix(end == string_view::npos ? text.size() : end + 1);
+    return head;
+}
+
+/// True only if all of `text` is a decimal integer that fits.
+template <class Integer>
+TARE_DETAIL_NOINLINE bool parse_integer(string_view text, Integer& value) noexcept {
+    const char* const end = text.data() + text.size();
+    const auto result = std::from_chars(text.data(), end, value);
+    return result.ec == std::errc() && result.ptr == end;
+}
+
+/// `word` as a POSIX shell must be given it.
+TARE_DETAIL_COLD inline std::string shell_quoted(string_view word) {
+    constexpr const char* plain =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=@:,./";
+    if (!word.empty() && word.find_first_not_of(plain) == string_view::npos) return concat({word});
+    std::string quoted = "'";
+    for (const char& byte : word)
+        append_to_string(&quoted, byte == '\'' ? "'\\''" : text_view(&byte, 1));
+    return concat({quoted, "'"});
+}
+
+}
+
+/// A value as a failed check shows it; a worker array's summary or details as its line.
+template <class T>
+std::string to_string(const T& value) {
+    std::string text;
+    detail::string_writer out(text);
+    print(out, value);
+    out.flush();
+    return text;
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_FILES_HPP
+#define TARE_DETAIL_HAS_OS_FILES_HPP
+// Reading and writing files by descriptor.
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <clocale>
+#include <cstdlib>
+#include <cstring>
+
+namespace tare::detail::os {
+
+/// The C library's text for an `errno` value, in English whatever the locale.
+TARE_DETAIL_COLD inline const char* error_text(int error) noexcept {
+    static const locale_t english = newlocale(LC_ALL_MASK, "C", locale_t{});
+    return strerror_l(error, english);
+}
+
+/// Owns a descriptor; negative is none.
+class descriptor {
+public:
+    descriptor() = default;
+    explicit descriptor(int fd) noexcept : fd_(fd) {}
+    ~descriptor() { reset(); }
+    descriptor(const descriptor&) = delete;
+    descriptor& operator=(const descriptor&) = delete;
+
+    int get() const noexcept { return fd_; }
+    bool is_open() const noexcept { return fd_ >= 0; }
+
+    /// Returns false if closing failed, which is when some file systems report a full disk.
+    TARE_DETAIL_COLD bool reset(int fd = -1) noexcept {
+        const bool closed = fd_ < 0 || ::close(fd_) == 0;
+        fd_ = fd;
+        return closed;
+    }
+
+private:
+    int fd_ = -1;
+};
+
+/// Returns 0, or `errno`.
+TARE_DETAIL_COLD inline int write_all(int fd, text_view bytes) noexcept {
+    while (bytes.size != 0) {
+        const ssize_t written = ::write(fd, bytes.data, bytes.size);
+        if (written > 0) {
+            bytes = {bytes.data + written, bytes.size - static_cast<size_t>(written)};
+        } else if (errno == EAGAIN) {
+            ::usleep(1000);  // Whoever shares this pipe has made it non-blocking.
+        } else if (errno != EINTR) {
+            return errno;
+        }
+    }
+    return 0;
+}
+
+/// Hands `consume` the file in pieces, to its end, to `most` bytes or, if it is non-blocking, until
+/// it has no more for now. Returns 0, or `errno`.
+TARE_DETAIL_NOINLINE inline int read_all(int fd, writer::spill_fn consume, void* context,
+                                         uint64 most = ~uint64{0}) {
+    char buffer[16384];
+    for (uint64 total = 0; total < most;) {
+        const ssize_t got = ::read(fd, buffer, sizeof buffer);
+        if (got == 0 || (got < 0 && errno == EAGAIN)) break;
+        if (got < 0 && errno != EINTR) return errno;
+        if (got < 0) continue;
+        consume(context, {buffer, static_cast<size_t>(got)});
+        total += static_cast<uint64>(got);
+    }
+    return 0;
+}
+
+TARE_DETAIL_COLD inline int read_file(const char* path, writer::spill_fn consume, void* context,
+                                      uint64 most = ~uint64{0}) {
+    const descriptor file(::open(path, O_RDONLY | O_CLOEXEC));
+    return file.is_open() ? read_all(file.get(), consume, context, most) : errno;
+}
+
+/// The start of a file; empty if it cannot be read.
+TARE_DETAIL_COLD inline std::string head_of_file(const char* path, uint64 bytes = 1) {
+    std::string text;
+    read_file(path, append_to_string, &text, bytes);
+    return text;
+}
+
+/// A file with no name, which goes when it is closed. Negative on failure.
+TARE_DETAIL_COLD inline int scratch_file() {
+    const char* const folder = std::getenv("TMPDIR");
+    std::string path =
+        concat({folder != nullptr && *folder != '\0' ? folder : "/tmp", "/tare-XXXXXX"});
+    const int fd = ::mkostemp(path.data(), O_CLOEXEC);
+    if (fd >= 0) ::unlink(path.c_str());
+    return fd;
+}
+
+inline bool exists(const char* path) noexcept { return ::access(path, F_OK) == 0; }
+
+inline bool is_folder(const char* path) noexcept {
+    struct stat found {};
+    return ::stat(path, &found) == 0 && S_ISDIR(found.st_mode);
+}
+
+/// With links followed; `path` itself if it does not exist.
+TARE_DETAIL_COLD inline std::string absolute_path(const char* path) {
+    char resolved[PATH_MAX];
+    return concat({::realpath(path, resolved) != nullptr ? resolved : path});
+}
+
+/// Otherwise a report could be opened as descriptor 1 or 2, and be written to as that. These are
+/// read-only, so writing to a closed standard output still fails.
+inline void fill_closed_standard_descriptors() noexcept {
+    for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
+        if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
+    }
+}
+
+/// Creates the file if it is missing.
+TARE_DETAIL_COLD inline bool touch(const char* path) noexcept {
+    return descriptor(::open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)).is_open();
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_STACK_TRACE_HPP
+#define TARE_DETAIL_HAS_OS_STACK_TRACE_HPP
+// Stack traces: taken as raw addresses in a dying process, and given names by one that is well.
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <link.h>
+
+namespace tare::detail::os {
+
+/// The first `backtrace` loads the unwinder, which a signal handler must not do.
+inline void prepare_stack_traces() noexcept {
+    void* frame = nullptr;
+    ::backtrace(&frame, 1);
+}
+
+/// Writes a line "0xOFFSET FILE" for each frame under the signal handler that calls this.
+TARE_DETAIL_COLD inline void write_interrupted_stack(writer& out) noexcept {
+    constexpr int own_frames = 3;  // This function, the handler and the kernel's trampoline.
+    void* frames[own_frames + 32];
+    const int count = ::backtrace(frames, sizeof frames / sizeof *frames);
+    for (int i = own_frames; i < count; ++i) {
+        Dl_info unused{};
+        void* found = nullptr;
+        ::dladdr1(frames[i], &unused, &found, RTLD_DL_LINKMAP);
+        const auto* const module = static_cast<const link_map*>(found);
+        // A return address is one past its call.
+        const size_t address = reinterpret_cast<size_t>(frames[i]) - (i == own_frames ? 0 : 1);
+        (out << "0x").digits(address - (module != nullptr ? module->l_addr : 0), 16);
+        out << ' ' << (module != nullptr ? module->l_name : "") << '\n';
+    }
+}
+
+/// Turns those lines into functions and source lines, where `addr2line` is installed.
+class stack_namer {
+public:
+    /// One indented line a frame, each after a newline.
+    TARE_DETAIL_COLD std::string describe(string_view frames) {
+        for (size_t i = 0; i < known_.size(); i += 2) {
+            if (known_[i] == frames) return known_[i + 1];
+        }
+        // A run with a thousand different crashes must not wait for a thousand look-ups.
+        const bool look_up = known_.size() < 2 * most_looked_up;
+        std::string text;
+        for (string_view rest = frames; !rest.empty() && describe_next_file(rest, look_up, text);) {
+        }
+        if (look_up) append(known_, frames);
+        if (look_up) append(known_, text);
+        return text;
+    }
+
+private:
+    static constexpr size_t most_looked_up = 20;
+
+    /// Takes the leading frames that share a file. Returns false on reaching the runner's own.
+    TARE_DETAIL_COLD static bool describe_next_file(string_view& frames, bool look_up,
+                                                    std::string& text) {
+        std::string addresses;
+        string_view file;
+        for (string_view rest = frames; !rest.empty(); frames = rest) {
+            string_view line = take_until(rest, '\n');
+            const string_view address = take_until(line, ' ');
+            if (!addresses.empty() && line != file) break;
+            file = line;
+            addresses = concat({addresses, shell_quoted(address), " "});
+        }
+        const std::string path = file.empty() ? absolute_path("/proc/self/exe") : concat({file});
+        const std::string names = look_up ? run_addr2line(path, addresses) : std::string();
+        for (string_view left = addresses, rest = names; !left.empty();) {
+            const string_view address = take_until(left, ' ');
+            const string_view function = take_until(rest, '\n');
+            const string_view place = take_until(rest, '\n');
+            if (starts_with(function, "tare::detail::executor::run_")) return false;
+            const bool has_line = !place.empty() && place.front() != '?' && place.back() != '?';
+            // With no line numbers, a library's nearest exported name is often the wrong one.
+            const bool has_name =
+                (has_line || file.empty()) && !function.empty() && function != "??";
+            text = concat({text, "\n  at ", has_name ? function : "", has_name ? " " : "",
+                           has_line ? place : path, has_line ? "" : "+", has_line ? "" : address});
+        }
+        return true;
+    }
+
+    TARE_DETAIL_COLD static std::string run_addr2line(const std::string& path,
+                                                      const std::string& addresses) {
+        std::string names;
+        const std::string command = concat({"DEBUGINFOD_URLS= addr2line -Cfe ", shell_quoted(path),
+                                            " ", addresses, "2>/dev/null"});
+        if (std::FILE* const pipe = ::popen(command.c_str(), "re")) {
+            read_all(::fileno(pipe), append_to_string, &names);
+            ::pclose(pipe);
+        }
+        return names;
+    }
+
+    strings known_;  ///< Frames and their description, in turn.
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_STATUS_HPP
+#define TARE_DETAIL_HAS_CORE_STATUS_HPP
+// How a case can end.
+
+namespace tare::detail {
+
+enum class status : unsigned char {
+    passed,
+    failed,
+    crashed,
+    timed_out,
+    expected_failure,
+    unexpected_pass,
+    skipped,
+    disabled,
+    not_run,
+};
+
+/// As spelt in logs and JSON, in the order of the enumeration.
+inline constexpr const char* status_names[] = {"passed",    "failed",           "crashed",
+                                               "timed_out", "expected_failure", "unexpected_pass",
+                                               "skipped",   "disabled",         "not_run"};
+inline constexpr size_t status_count = sizeof status_names / sizeof *status_names;
+
+constexpr const char* name_of(status outcome) noexcept {
+    return status_names[static_cast<size_t>(outcome)];
+}
+
+/// Whether a case that ends this way makes the run fail.
+constexpr bool went_wrong(status outcome) noexcept {
+    return outcome == status::failed || outcome == status::crashed ||
+           outcome == status::timed_out || outcome == status::unexpected_pass;
+}
+
+/// Exit statuses, in rising order of precedence.
+enum exit_status : int { all_is_well = 0, case_went_wrong = 1, not_done_as_asked = 2 };
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_VERDICT_HPP
+#define TARE_DETAIL_HAS_CASES_VERDICT_HPP
+// From what happened in a case to its status. Every runner uses this one rule.
+
+namespace tare::detail {
+
+struct case_facts {
+    uint64 failures = 0;
+    bool expects_failure = false;
+    bool skipped = false;
+    bool lacked_asset = false;
+    bool crashed = false;  ///< A stray exception counts.
+    bool timed_out = false;
+};
+
+constexpr status verdict_on(const case_facts& facts) noexcept {
+    // A crash, a hang and a missing file are other faults than the one an expected failure names.
+    if (facts.crashed) return status::crashed;
+    if (facts.timed_out) return status::timed_out;
+    if (facts.lacked_asset && !facts.skipped) return status::failed;
+    // A skip does not erase the failures before it.
+    if (facts.failures != 0)
+        return facts.expects_failure ? status::expected_failure : status::failed;
+    if (facts.skipped) return status::skipped;
+    return facts.expects_failure ? status::unexpected_pass : status::passed;
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_TICKS_HPP
+#define TARE_DETAIL_HAS_OS_TICKS_HPP
+// The cheapest sound clock: the cycle counter where the kernel trusts it, else the monotonic clock.
+
+#ifdef TARE_BARE_METAL
+
+// The firmware defines these; the hosted versions below state their contracts.
+namespace tare::detail::os {
+inline void start_ticks() noexcept {}
+uint64 ticks() noexcept;
+class tick_rate {
+public:
+    int64 nanoseconds(int64 ticks) noexcept;
+};
+}
+
+#else
+
+#include <time.h>
+
+namespace tare::detail::os {
+
+inline uint64 monotonic_nanoseconds() noexcept {
+    timespec now{};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return static_cast<uint64>(now.tv_sec) * 1'000'000'000 + static_cast<uint64>(now.tv_nsec);
+}
+
+#if defined(__x86_64__) && defined(__linux__)
+
+inline uint64 cycle_counter() noexcept { return __builtin_ia32_rdtsc(); }
+
+/// Linux offers "tsc" as a clock source only while it is steady and agrees between cores.
+inline bool cycle_counter_is_sound() noexcept {
+    std::FILE* const file =
+        std::fopen("/sys/devices/system/clocksource/clocksource0/available_clocksource", "re");
+    if (file == nullptr) return false;
+    bool offered = false;
+    for (char source[32]; !offered && std::fscanf(file, "%31s", source) == 1;) {
+        offered = text_view(source) == "tsc";
+    }
+    std::fclose(file);
+    return offered;
+}
+
+#else
+
+inline uint64 cycle_counter() noexcept { return 0; }
+inline bool cycle_counter_is_sound() noexcept { return false; }
+
+#endif
+
+struct clock_pair {
+    uint64 cycles;
+    uint64 nanoseconds;
+
+    /// Both clocks at one moment: the tightest of a few tries, in case one is interrupted.
+    TARE_DETAIL_COLD static clock_pair read() noexcept {
+        clock_pair best{};
+        uint64 tightest = ~uint64{0};
+        for (int attempt = 0; attempt < 4; ++attempt) {
+            const uint64 before = cycle_counter();
+            const uint64 now = monotonic_nanoseconds();
+            const uint64 width = cycle_counter() - before;
+            if (width >= tightest) continue;
+            tightest = width;
+            best = {before + width / 2, now};
+        }
+        return best;
+    }
+};
+
+TARE_DETAIL_SHARED inline bool ticks_are_cycles = false;
+TARE_DETAIL_SHARED inline clock_pair ticks_origin{};
+
+/// Chooses the clock. A thread must call this before its first `ticks()`.
+TARE_DETAIL_SHARED TARE_DETAIL_COLD inline void start_ticks() noexcept {
+    [[maybe_unused]] static const bool started = [] {
+        ticks_are_cycles = cycle_counter_is_sound();
+        ticks_origin = clock_pair::read();
+        return true;
+    }();
+}
+
+inline uint64 ticks() noexcept {
+    return __builtin_expect(ticks_are_cycles, 1) ? cycle_counter() : monotonic_nanoseconds();
+}
+
+/// Converts ticks by the rate seen since `start_ticks`. That span is at least half of any interval
+/// converted, so the error is tens of nanoseconds an interval and no calibrating sleep is needed.
+class tick_rate {
+public:
+    int64 nanoseconds(int64 interval) noexcept {
+        if (!ticks_are_cycles || interval == 0) return interval;
+        if (static_cast<uint64>(interval) / 2 >= span_) measure();
+        return static_cast<int64>(static_cast<double>(interval) * nanoseconds_per_tick_);
+    }
+
+    TARE_DETAIL_COLD void measure() noexcept {
+        const clock_pair now = clock_pair::read();
+        span_ = now.cycles - ticks_origin.cycles;
+        nanoseconds_per_tick_ = static_cast<double>(now.nanoseconds - ticks_origin.nanoseconds) /
+                                static_cast<double>(span_ != 0 ? span_ : 1);
+    }
+
+private:
+    uint64 span_ = 0;
+    double nanoseconds_per_tick_ = 0;
+};
+
+}
+
+#endif
+#endif
+
+#ifndef TARE_DETAIL_HAS_STATS_SUMMARY_HPP
+#define TARE_DETAIL_HAS_STATS_SUMMARY_HPP
+// The least, mean and greatest of per-worker values, and the two lines that show them.
+
+namespace tare::detail {
+
+/// Over the workers that have a value. `T` is `int64`, `uint64` or a real.
+template <class T>
+struct summary {
+    size_t workers = 0;
+    T min{};
+    T max{};
+    T sum{};
+    size_t straggler = 0;  ///< The first worker that holds `max`.
+    double real_sum = 0;   ///< Still right, to rounding, once `sum` has overflowed.
+    bool overflowed = false;
+
+    static summary of(size_t worker, T value) noexcept {
+        return {1, value, value, value, worker, static_cast<double>(value)};
+    }
+
+    void add(const summary& more) noexcept {
+        if (more.workers == 0) return;
+        if (workers == 0 || more.min < min) min = more.min;
+        if (workers == 0 || more.max > max) {
+            max = more.max;
+            straggler = more.straggler;
+        }
+        workers += more.workers;
+        real_sum += more.real_sum;
+        if constexpr (is_integer<T>) {
+            overflowed =
+                __builtin_add_overflow(sum, more.sum, &sum) || overflowed || more.overflowed;
+        } else {
+            sum += more.sum;
+        }
+    }
+
+    double average() const noexcept {
+        return workers == 0 ? 0 : real_sum / static_cast<double>(workers);
+    }
+
+    /// The greatest value over the mean; 1 when there is no positive mean to divide by.
+    double imbalance() const noexcept {
+        return average() > 0 ? static_cast<double>(max) / average() : 1;
+    }
+};
+
+/// How the values of one line are written.
+struct number_style {
+    bool as_real = false;  ///< If not, integers are written whole.
+    double scale = 1;
+    int decimals = 1;
+    size_t width = 4;
+};
+
+inline constexpr size_t title_columns = 25;
+
+inline void write_spaces(writer& out, size_t count) {
+    for (; count != 0; --count) out << ' ';
+}
+
+/// Pads to the title's width; a longer title is never cut.
+inline void pad_title(writer& out, size_t title_size) {
+    write_spaces(out, title_size < title_columns ? title_columns - title_size : 0);
+}
+
+TARE_DETAIL_COLD inline void write_real(writer& out, double value, number_style style) {
+    char digits[64];
+    const text_view text = platform::format_real(
+        digits, static_cast<long double>(value * style.scale), sizeof value, style.decimals);
+    write_spaces(out, text.size < style.width ? style.width - text.size : 0);
+    out << text;
+}
+
+template <class T>
+void write_number(writer& out, T value, number_style style) {
+    if constexpr (is_integer<T>) {
+        if (!style.as_real) {
+            out << value;
+            return;
+        }
+    }
+    write_real(out, static_cast<double>(value), style);
+}
+
+/// What follows the title on a summary line.
+template <class T>
+TARE_DETAIL_COLD void write_summary(writer& out, const summary<T>& values, number_style style,
+                                    bool with_sum) {
+    if (values.workers == 0) {
+        out << " skipped";
+        return;
+    }
+    // The difference of two signed integers may fit only an unsigned one.
+    using span = choose<is_integer<T>, uint64, T>;
+    write_number(out << " Min: ", values.min, style);
+    write_real(out << ", Avg: ", values.average(), style);
+    write_number(out << ", Max: ", values.max, style);
+    write_number(out << ", Diff: ", static_cast<span>(values.max) - static_cast<span>(values.min),
+                 style);
+    if (with_sum && values.overflowed) write_real(out << ", Sum: ", values.real_sum, style);
+    if (with_sum && !values.overflowed) write_number(out << ", Sum: ", values.sum, style);
+    out << ", Workers: " << values.workers;
+}
+
+/// One worker's entry on a details line; `value` is null if unset.
+template <class T>
+void write_detail(writer& out, const T* value, number_style style) {
+    if (value == nullptr) {
+        out << " -";
+    } else {
+        write_number(out << (style.as_real ? " " : "  "), *value, style);
+    }
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_STATS_WORKER_LINE_HPP
+#define TARE_DETAIL_HAS_STATS_WORKER_LINE_HPP
+// One scope or count, with a value for each worker, and how a person is shown it.
+
+namespace tare::detail {
+
+/// Threads stay distinct up to here; later ones are folded together.
+inline constexpr size_t most_distinct_workers = 1024;
+/// A details line longer than this is shown only on request.
+inline constexpr size_t most_detailed_workers = 16;
+
+struct worker_value {
+    size_t worker;
+    int64 value;
+};
+
+struct worker_line {
+    size_t depth = 0;
+    text_view name;
+    bool is_time = false;  ///< Nanoseconds if so, else a count.
+    uint64 calls = 0;
+    size_t workers = 0;  ///< Distinct workers in the whole tree, whether or not they got here.
+    const worker_value* values = nullptr;  ///< By rising worker.
+    size_t value_count = 0;
+    summary<int64> folded;
+
+    summary<int64> summarise() const noexcept {
+        summary<int64> all;
+        for (size_t i = 0; i < value_count; ++i) all.add(all.of(values[i].worker, values[i].value));
+        summary<int64> rest = folded;
+        rest.straggler = most_distinct_workers;
+        all.add(rest);
+        return all;
+    }
+
+    /// Calls `visit` with each worker's value, or null where it has none.
+    template <class Visit>
+    void for_each_worker(Visit visit) const {
+        for (size_t worker = 0, next = 0; worker < workers; ++worker) {
+            const bool is_set = next < value_count && values[next].worker == worker;
+            visit(is_set ? &values[next++].value : nullptr);
+        }
+    }
+};
+
+struct time_unit {
+    const char* name;
+    number_style style;
+};
+
+/// The largest unit in which `nanoseconds` is at least 1.
+inline time_unit unit_for(double nanoseconds) noexcept {
+    if (nanoseconds >= 1e9) return {"s", {true, 1e-9, 2, 0}};
+    if (nanoseconds >= 1e6) return {"ms", {true, 1e-6, 2, 0}};
+    if (nanoseconds >= 1e3) return {"us", {true, 1e-3, 2, 0}};
+    return {"ns", {true, 1, 0, 0}};
+}
+
+/// Writes whole lines, each indented by the line's depth and `margin`.
+TARE_DETAIL_COLD inline void write_worker_line(writer& out, const worker_line& line, size_t margin,
+                                               bool always_detail) {
+    const summary<int64> all = line.summarise();
+    const size_t indent = margin + 2 * line.depth;
+    write_spaces(out, indent);
+    out << line.name;
+    if (all.workers == 0) {
+        out << '\n';
+        return;
+    }
+    const time_unit unit = unit_for(static_cast<double>(all.max));
+    const number_style style = line.is_time ? unit.style : number_style{false, 1, 1, 0};
+    if (line.is_time) out << " (" << unit.name << ')';
+    pad_title(out << ':', indent - margin + line.name.size +
+                              (line.is_time ? text_view(unit.name).size + 4 : 1));
+    write_summary(out, all, style, true);
+    if (all.workers > 1) {
+        write_real(out << ", Imbalance: ", all.imbalance(), {true, 1, 2, 0});
+        if (all.straggler == most_distinct_workers) {
+            out << ", Straggler: a later worker";
+        } else if (all.max != all.min) {
+            out << ", Straggler: worker " << all.straggler;
+        }
+    }
+    if (line.is_time) out << ", Calls: " << line.calls;
+    out << '\n';
+    if (line.workers > 1 && (always_detail || line.workers <= most_detailed_workers)) {
+        write_spaces(out, margin + title_columns);
+        out << " By worker:";
+        line.for_each_worker([&](const int64* value) { write_detail(out, value, style); });
+        out << '\n';
+    }
+    if (line.folded.workers != 0) {
+        write_spaces(out, margin + title_columns);
+        write_summary(out << " Workers after the first " << most_distinct_workers << ':',
+                      line.folded, style, true);
+        out << '\n';
+    }
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_HASH_HPP
+#define TARE_DETAIL_HAS_CORE_HASH_HPP
+// Hashes that are the same on every run and machine.
+
+namespace tare::detail {
+
+/// A bijection in which every input bit reaches every output bit (SplitMix64's finaliser).
+constexpr uint64 scramble(uint64 x) noexcept {
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9ULL;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111ebULL;
+    return x ^ (x >> 31);
+}
+
+constexpr uint64 hash(uint64 so_far, uint64 number) noexcept {
+    return scramble(so_far + 0x9e3779b97f4a7c15ULL) ^ number;
+}
+
+constexpr uint64 hash(uint64 so_far, text_view text) noexcept {
+    uint64 state = so_far + text.size;
+    for (size_t i = 0; i < text.size; ++i) {
+        state = (state ^ static_cast<unsigned char>(text.data[i])) * 0x100000001b3ULL;
+    }
+    return scramble(state);
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_THREADS_HPP
+#define TARE_DETAIL_HAS_OS_THREADS_HPP
+// A lock, a call at thread exit, and memory that bypasses `operator new`.
+
+#ifdef TARE_BARE_METAL
+
+// The firmware defines these; the hosted versions below state their contracts.
+namespace tare::detail::os {
+class mutex {
+public:
+    void lock() noexcept;
+    void unlock() noexcept;
+};
+template <void (*Function)(void*)>
+void call_at_thread_exit(void*) noexcept {}
+void* allocate_zeroed(size_t bytes) noexcept;
+void release(void* block) noexcept;
+}
+
+#else
+
+#include <pthread.h>
+
+namespace tare::detail::os {
+
+class mutex {
+public:
+    void lock() noexcept { pthread_mutex_lock(&native_); }
+    bool try_lock() noexcept { return pthread_mutex_trylock(&native_) == 0; }
+    void unlock() noexcept { pthread_mutex_unlock(&native_); }
+
+private:
+    pthread_mutex_t native_ = PTHREAD_MUTEX_INITIALIZER;
+};
+
+/// Calls `Function(argument)` when this thread ends, after its `thread_local` destructors.
+template <void (*Function)(void*)>
+void call_at_thread_exit(void* argument) noexcept {
+    static const pthread_key_t key = [] {
+        pthread_key_t made{};
+        pthread_key_create(&made, Function);
+        return made;
+    }();
+    pthread_setspecific(key, argument);
+}
+
+/// Never null.
+inline void* allocate_zeroed(size_t bytes) noexcept {
+    if (void* const block = __builtin_calloc(1, bytes)) return block;
+    platform::write_error(nullptr, "tare: out of memory\n");
+    platform::exit_failing();
+}
+
+inline void release(void* block) noexcept { __builtin_free(block); }
+
+}
+
+#endif
+
+namespace tare::detail::os {
+
+class held_lock {
+public:
+    [[nodiscard]] explicit held_lock(mutex& lock) noexcept : lock_(lock) { lock_.lock(); }
+    ~held_lock() { lock_.unlock(); }
+    held_lock(const held_lock&) = delete;
+    held_lock& operator=(const held_lock&) = delete;
+
+private:
+    mutex& lock_;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_INSTRUMENT_NAME_TREE_HPP
+#define TARE_DETAIL_HAS_INSTRUMENT_NAME_TREE_HPP
+// A tree of named scopes and counts, in which a child is found in logarithmic time.
+
+namespace tare::detail {
+
+/// All zeros is an empty root. Nodes are plain data, so that zeroed memory is one.
+template <class Node>
+struct name_tree {
+    Node* parent;
+    Node* children;     ///< The top of a binary trie on the children's name hashes.
+    Node* branches[2];  ///< This node's place in its parent's trie.
+    char* name_bytes;
+    size_t name_size;
+    unsigned depth;
+    bool is_scope;
+
+    text_view name() const noexcept { return {name_bytes, name_size}; }
+
+    /// The link that leads to the child, which is null if there is no such child yet.
+    Node*& link_to(text_view child_name, bool child_is_scope) noexcept {
+        Node** link = &children;
+        for (uint64 bits = hash(0, child_name); *link != nullptr; bits >>= 1) {
+            if ((*link)->is_scope == child_is_scope && (*link)->name() == child_name) break;
+            link = &(*link)->branches[bits & 1];
+        }
+        return *link;
+    }
+
+    /// Makes a zeroed node a child of `above`, with its own copy of the name.
+    void become_child(Node& above, text_view own_name, bool scope) noexcept {
+        parent = &above;
+        name_bytes = static_cast<char*>(os::allocate_zeroed(own_name.size + 1));
+        for (; name_size < own_name.size; ++name_size)
+            name_bytes[name_size] = own_name.data[name_size];
+        depth = above.depth + 1;
+        is_scope = scope;
+    }
+};
+
+template <class T>
+T* new_zeroed(size_t count = 1) noexcept {
+    return static_cast<T*>(os::allocate_zeroed(count * sizeof(T)));
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_INSTRUMENT_TALLY_HPP
+#define TARE_DETAIL_HAS_INSTRUMENT_TALLY_HPP
+// Many threads' scopes and counts, merged by name.
+
+namespace tare::detail {
+
+/// One name's values. Times are in ticks.
+struct tally : name_tree<tally> {
+    tally* first_child;  ///< In the order they were first seen.
+    tally* last_child;
+    tally* next_sibling;
+    uint64 calls;
+    worker_value* values;
+    size_t value_count;
+    summary<int64> folded;
+
+    /// The node of this tree whose path of names is that of `node` in another tree.
+    template <class Node>
+    TARE_DETAIL_COLD tally& twin_of(const Node& node) noexcept {
+        if (node.parent == nullptr) return *this;
+        tally& above = twin_of(*node.parent);
+        tally*& link = above.link_to(node.name(), node.is_scope);
+        if (link == nullptr) {
+            link = new_zeroed<tally>();
+            link->become_child(above, node.name(), node.is_scope);
+            (above.last_child != nullptr ? above.last_child->next_sibling : above.first_child) =
+                link;
+            above.last_child = link;
+        }
+        return *link;
+    }
+
+    /// Workers must come in rising order.
+    TARE_DETAIL_COLD void add(size_t worker, int64 value) noexcept {
+        if (worker >= most_distinct_workers) return folded.add(folded.of(worker, value));
+        const bool is_full = (value_count & (value_count - 1)) == 0;  // It doubles from 1.
+        if (is_full) {
+            auto* const grown = new_zeroed<worker_value>(value_count * 2 + 1);
+            for (size_t i = 0; i < value_count; ++i) grown[i] = values[i];
+            os::release(values);
+            values = grown;
+        }
+        values[value_count++] = {worker, value};
+    }
+
+    /// Adds the folded workers of the tree under `other`.
+    TARE_DETAIL_COLD void add_folded(const tally& other) noexcept {
+        for (const tally* child = other.first_child; child != nullptr;
+             child = child->next_sibling) {
+            tally& twin = twin_of(*child);
+            twin.folded.add(child->folded);
+            twin.calls += child->calls;
+            add_folded(*child);
+        }
+    }
+
+    TARE_DETAIL_COLD void release_children() noexcept {
+        while (tally* const child = first_child) {
+            first_child = child->next_sibling;
+            child->release_children();
+            os::release(child->values);
+            os::release(child->name_bytes);
+            os::release(child);
+        }
+        children = last_child = nullptr;
+    }
+};
+
+/// Every thread's values at one moment.
+class snapshot {
+public:
+    using visitor = void (*)(void* context, const worker_line&);
+
+    tally root{};
+    size_t workers = 0;
+
+    snapshot() = default;
+    ~snapshot() { root.release_children(); }
+    snapshot(const snapshot&) = delete;
+    snapshot& operator=(const snapshot&) = delete;
+
+    /// Visits each line, a parent before its children. It converts the times, so call it once.
+    void drain(visitor visit, void* context) noexcept { drain_below(root, visit, context); }
+
+private:
+    TARE_DETAIL_COLD void drain_below(tally& above, visitor visit, void* context) noexcept {
+        for (tally* node = above.first_child; node != nullptr; node = node->next_sibling) {
+            if (node->is_scope) convert_to_nanoseconds(*node);
+            const size_t distinct =
+                workers < most_distinct_workers ? workers : most_distinct_workers;
+            visit(context, {above.depth, node->name(), node->is_scope, node->calls, distinct,
+                            node->values, node->value_count, node->folded});
+            drain_below(*node, visit, context);
+        }
+    }
+
+    void convert_to_nanoseconds(tally& node) noexcept {
+        for (size_t i = 0; i < node.value_count; ++i) {
+            node.values[i].value = rate_.nanoseconds(node.values[i].value);
+        }
+        node.folded.min = rate_.nanoseconds(node.folded.min);
+        node.folded.max = rate_.nanoseconds(node.folded.max);
+        node.folded.sum = rate_.nanoseconds(node.folded.sum);
+        node.folded.real_sum = static_cast<double>(node.folded.sum);
+    }
+
+    os::tick_rate rate_;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_INSTRUMENT_PROBES_HPP
+#define TARE_DETAIL_HAS_INSTRUMENT_PROBES_HPP
+// Each thread's own tree of scopes and counts, and the list of those trees.
+//
+// A site remembers, for each thread, the probe it last used. If that probe is armed under the open
+// scope, a hit is a compare and an add. Otherwise it is looked up, still without a lock. Only
+// arming takes the lock: once for a probe, and again after each reset. A reset disarms, so its cost
+// and a snapshot's follow the probes used since the last one, and neither writes another thread's
+// totals.
+
+namespace tare::detail {
+
+inline constexpr unsigned deepest_scope = 256;
+
+struct probe_totals {
+    const void* armed_under;  ///< The parent while armed, else null.
+    /// A count's sum. For a scope, ticks times two; while it is open, less twice its start, plus
+    /// one. One word thus gives another thread the time so far, with no torn read.
+    uint64 total;
+    uint64 calls;
+};
+
+struct probe : probe_totals, name_tree<probe> {
+    probe* next_armed;
+    probe* next_owned;
+};
+
+struct thread_probes {
+    probe root;
+    probe* first_armed;
+    probe* last_armed;
+    probe* owned;
+    thread_probes* earlier;
+    thread_probes* later;
+    bool has_ended;
+};
+
+/// Where every site and thread starts: it is never armed.
+TARE_DETAIL_SHARED inline probe no_probe{};
+TARE_DETAIL_SHARED inline TARE_DETAIL_THREAD_LOCAL probe* open_scope = &no_probe;
+TARE_DETAIL_SHARED inline TARE_DETAIL_THREAD_LOCAL thread_probes* own_probes = nullptr;
+TARE_DETAIL_SHARED inline TARE_DETAIL_THREAD_LOCAL bool own_probes_retired = false;
+
+class probe_registry {
+public:
+    /// The armed probe for a name under the open scope of this thread.
+    TARE_DETAIL_NOINLINE probe& find(text_view name, bool is_scope) noexcept {
+        if (TARE_DETAIL_UNLIKELY(own_probes == nullptr)) enrol_this_thread();
+        probe*& link = open_scope->link_to(name, is_scope);
+        if (link == nullptr || load_relaxed(link->armed_under) == nullptr)
+            arm(link, name, is_scope);
+        return *link;
+    }
+
+    bool any_armed() const noexcept { return load_relaxed(any_armed_); }
+
+    /// Adds to `into`, if given, what was recorded since the last reset; then resets, if asked.
+    TARE_DETAIL_COLD void collect(snapshot* into, bool reset) noexcept {
+        const os::held_lock held(lock_);
+        for (thread_probes *thread = first_, *later = nullptr; thread != nullptr; thread = later) {
+            later = thread->later;
+            if (into != nullptr && thread->first_armed != nullptr)
+                add_to(into->root, *thread, into->workers++);
+            if (!reset) continue;
+            disarm(*thread);
+            if (thread->has_ended) discard(*thread);
+        }
+        if (into != nullptr) into->root.add_folded(folded_);
+        if (!reset) return;
+        folded_.release_children();
+        ended_ = 0;
+        store_relaxed(any_armed_, false);
+    }
+
+private:
+    TARE_DETAIL_COLD void enrol_this_thread() noexcept {
+        os::start_ticks();
+        thread_probes* const thread = own_probes = new_zeroed<thread_probes>();
+        open_scope = &thread->root;
+        os::call_at_thread_exit<retire_this_thread>(this);
+        const os::held_lock held(lock_);
+        thread->earlier = last_;
+        (last_ != nullptr ? last_->later : first_) = thread;
+        last_ = thread;
+    }
+
+    /// An ended thread still counts: whole up to the cap, and folded in after that.
+    TARE_DETAIL_COLD static void retire_this_thread(void* registry) noexcept {
+        auto& self = *static_cast<probe_registry*>(registry);
+        thread_probes& thread = *own_probes;
+        own_probes = nullptr;
+        own_probes_retired = true;
+        open_scope = &no_probe;
+        const os::held_lock held(self.lock_);
+        if (thread.first_armed != nullptr && self.ended_ < most_distinct_workers) {
+            thread.has_ended = true;
+            ++self.ended_;
+            return;
+        }
+        add_to(self.folded_, thread, most_distinct_workers);
+        disarm(thread);
+        self.discard(thread);
+    }
+
+    TARE_DETAIL_COLD void arm(probe*& link, text_view name, bool is_scope) noexcept {
+        thread_probes& thread = *own_probes;
+        const os::held_lock held(lock_);
+        if (link == nullptr) {
+            // A retired thread's sites still point at spare probes, so it must not be given one.
+            if (spare_ == nullptr || own_probes_retired) {
+                link = new_zeroed<probe>();
+            } else {
+                link = spare_;
+                spare_ = link->next_owned;
+            }
+            link->become_child(*open_scope, name, is_scope);
+            link->next_owned = thread.owned;
+            thread.owned = link;
+        }
+        link->total = link->calls = 0;
+        link->next_armed = nullptr;
+        (thread.last_armed != nullptr ? thread.last_armed->next_armed : thread.first_armed) = link;
+        thread.last_armed = link;
+        store_relaxed<const void*>(link->armed_under, open_scope);
+        store_relaxed(any_armed_, true);
+    }
+
+    TARE_DETAIL_COLD static void add_to(tally& root, const thread_probes& thread,
+                                        size_t worker) noexcept {
+        for (const probe* each = thread.first_armed; each != nullptr; each = each->next_armed) {
+            uint64 total = load_relaxed(each->total);
+            if (each->is_scope && total % 2 != 0) total += os::ticks() * 2 - 1;
+            const auto value = static_cast<int64>(total);
+            tally& merged = root.twin_of(*each);
+            // Two cores' counters may differ by a few ticks.
+            merged.add(worker, !each->is_scope ? value : value > 0 ? value / 2 : 0);
+            merged.calls += load_relaxed(each->calls);
+        }
+    }
+
+    static void disarm(thread_probes& thread) noexcept {
+        for (probe* each = thread.first_armed; each != nullptr; each = each->next_armed) {
+            store_relaxed<const void*>(each->armed_under, nullptr);
+        }
+        thread.first_armed = thread.last_armed = nullptr;
+    }
+
+    /// Probes are kept for reuse and never freed: a thread that is ending may still read one.
+    TARE_DETAIL_COLD void discard(thread_probes& thread) noexcept {
+        (thread.earlier != nullptr ? thread.earlier->later : first_) = thread.later;
+        (thread.later != nullptr ? thread.later->earlier : last_) = thread.earlier;
+        while (probe* const each = thread.owned) {
+            thread.owned = each->next_owned;
+            os::release(each->name_bytes);
+            static_cast<name_tree<probe>&>(*each) = {};
+            each->next_owned = spare_;
+            spare_ = each;
+        }
+        os::release(&thread);
+    }
+
+    os::mutex lock_;
+    thread_probes* first_ = nullptr;
+    thread_probes* last_ = nullptr;
+    probe* spare_ = nullptr;
+    tally folded_{};
+    size_t ended_ = 0;
+    bool any_armed_ = false;
+};
+
+TARE_DETAIL_SHARED inline probe_registry probes;
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_INSTRUMENT_SCOPES_HPP
+#define TARE_DETAIL_HAS_INSTRUMENT_SCOPES_HPP
+// TARE_SCOPE, TARE_COUNT and `print_summary`.
+
+namespace tare {
+namespace detail {
+
+/// Whether the source text of a name is a string literal, and so the same at every hit.
+template <size_t N>
+constexpr bool is_literal(const char (&source)[N]) noexcept {
+    for (size_t i = 1; i + 2 < N; ++i) {
+        if (source[i] == '"') return false;
+    }
+    return source[0] == '"';
+}
+
+/// `last` is the probe that this site last used on this thread.
+template <bool IsLiteral>
+TARE_DETAIL_INLINE bool still_serves(const probe& last, const text_view& name) noexcept {
+    return __builtin_expect(load_relaxed(last.armed_under) == open_scope, 1) &&
+           (IsLiteral || last.name() == name);
+}
+
+template <bool IsLiteral, class Integer>
+TARE_DETAIL_INLINE void count(probe*& last, text_view name, Integer amount) noexcept {
+    static_assert(is_integer<Integer> || __is_enum(Integer), "tare: a count is an integer");
+    probe* found = last;
+    if (!still_serves<IsLiteral>(*found, name)) last = found = &probes.find(name, false);
+    store_relaxed(found->total, found->total + static_cast<uint64>(amount));
+}
+
+/// Null for a scope nested too deep, whose time stays with the scopes around it.
+TARE_DETAIL_NOINLINE inline probe* find_scope(probe*& last, text_view name) noexcept {
+    if (open_scope->depth < deepest_scope) return last = &probes.find(name, true);
+    probe* unknown = &no_probe;
+    count<true>(unknown, "(scopes nested too deep to show)", 1);
+    return nullptr;
+}
+
+TARE_DETAIL_INLINE void close_scope(probe& scope) noexcept {
+    store_relaxed(scope.total, scope.total + os::ticks() * 2 - 1);
+    open_scope = scope.parent;
+}
+
+template <bool IsLiteral>
+class timed_scope {
+public:
+    [[nodiscard]] TARE_DETAIL_INLINE timed_scope(probe*& last, text_view name) noexcept
+        : probe_(last) {
+        if (!still_serves<IsLiteral>(*probe_, name)) {
+            probe_ = find_scope(last, name);
+            if (probe_ == nullptr) return;
+        }
+        open_scope = probe_;
+        store_relaxed(probe_->calls, probe_->calls + 1);
+        const uint64 so_far = probe_->total + 1;
+        store_relaxed(probe_->total, so_far - os::ticks() * 2);
+    }
+    TARE_DETAIL_INLINE ~timed_scope() {
+        if (probe_ != nullptr) close_scope(*probe_);
+    }
+    timed_scope(const timed_scope&) = delete;
+    timed_scope& operator=(const timed_scope&) = delete;
+
+private:
+    probe* probe_;
+};
+
+}
+
+/// Writes the tree of scopes and counts so far, with those of ended and running threads. Inside a
+/// case, "so far" is since the iteration began.
+inline void print_summary(writer& out) {
+    detail::snapshot now;
+    detail::probes.collect(&now, false);
+    if (now.root.first_child == nullptr) out << "tare: no scope or count has been reached\n";
+    now.drain(
+        [](void* to, const detail::worker_line& line) {
+            detail::write_worker_line(*static_cast<writer*>(to), line, 0, false);
+        },
+        &out);
+}
+
+/// The same, to standard output.
+inline void print_summary() {
+    detail::buffered_writer<512> out(detail::platform::write_output);
+    print_summary(out);
+    out.flush();
+}
+
+}
+
+/// Times the rest of the block, for this thread, under the scope that is open.
+#define TARE_SCOPE(...) TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_SCOPE(TARE_DETAIL_NEW_ID, __VA_ARGS__)
+
+/// Adds an integer to this thread's count of that name, under the scope that is open.
+#define TARE_COUNT(name, ...)                                                              \
+    do {                                                                                   \
+        TARE_DETAIL_LAST_PROBE(tare_last);                                                 \
+        ::tare::detail::count<TARE_DETAIL_IS_LITERAL(name)>(tare_last, name, __VA_ARGS__); \
+    } while (false)
+
+#define TARE_DETAIL_IS_LITERAL(...) ::tare::detail::is_literal(#__VA_ARGS__)
+#define TARE_DETAIL_LAST_PROBE(id) \
+    static TARE_DETAIL_THREAD_LOCAL ::tare::detail::probe* id = &::tare::detail::no_probe
+
+#define TARE_DETAIL_SCOPE(id, ...)                                             \
+    TARE_DETAIL_COUNTER_TAKEN                                                  \
+    TARE_DETAIL_LAST_PROBE(TARE_DETAIL_PASTE(id, _last));                      \
+    const ::tare::detail::timed_scope<TARE_DETAIL_IS_LITERAL(__VA_ARGS__)> id( \
+        TARE_DETAIL_PASTE(id, _last), __VA_ARGS__)
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_HOST_HPP
+#define TARE_DETAIL_HAS_OS_HOST_HPP
+// Facts about this machine and this process.
+
+#include <sched.h>
+#include <sys/utsname.h>
+
+#include <cstdlib>
+#include <ctime>
+
+namespace tare::detail::os {
+
+/// Empty if the variable is unset.
+TARE_DETAIL_COLD inline string_view environment(const char* name) noexcept {
+    const char* const value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+/// The value on the first "key: value" line of a file under /proc.
+TARE_DETAIL_COLD inline std::string proc_field(const char* path, string_view key) {
+    const std::string text = head_of_file(path);
+    for (string_view rest = text; !rest.empty();) {
+        string_view line = take_until(rest, '\n');
+        if (trimmed(take_until(line, ':')) == key) return concat({trimmed(line)});
+    }
+    return {};
+}
+
+inline bool has_only_one_thread() { return proc_field("/proc/self/status", "Threads") == "1"; }
+
+/// A tracer that only watches, such as strace, is no debugger.
+TARE_DETAIL_COLD inline bool is_being_debugged() {
+    const std::string tracer = proc_field("/proc/self/status", "TracerPid");
+    if (tracer.empty() || tracer == "0") return false;
+    const std::string name = head_of_file(concat({"/proc/", tracer, "/comm"}).c_str());
+    return !starts_with(name, "strace") && !starts_with(name, "ltrace");
+}
+
+inline bool is_under_valgrind() noexcept {
+    return environment("LD_PRELOAD").find("vgpreload") != string_view::npos;
+}
+
+/// The cores that this process may use.
+TARE_DETAIL_COLD inline size_t usable_cores() noexcept {
+    cpu_set_t allowed{};
+    if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
+    return static_cast<size_t>(CPU_COUNT(&allowed));
+}
+
+inline std::string cpu_model() { return proc_field("/proc/cpuinfo", "model name"); }
+
+TARE_DETAIL_COLD inline std::string system_name() {
+    utsname names{};
+    ::uname(&names);
+    return concat({+names.sysname, " ", +names.release, " ", +names.machine});
+}
+
+TARE_DETAIL_COLD inline std::string host_name() {
+    utsname names{};
+    ::uname(&names);
+    return concat({+names.nodename});
+}
+
+/// Such as 2027-01-02T12:00:00Z.
+TARE_DETAIL_COLD inline std::string utc_time() {
+    const std::time_t now = std::time(nullptr);
+    std::tm parts{};
+    char text[32];
+    return {text, std::strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", ::gmtime_r(&now, &parts))};
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_SIGNALS_HPP
+#define TARE_DETAIL_HAS_OS_SIGNALS_HPP
+// Signals: waking a waiting parent, noticing Ctrl-C, and catching crashes.
+
+#include <poll.h>
+#include <sys/resource.h>
+
+#include <csignal>
+
+namespace tare::detail::os {
+
+TARE_DETAIL_COLD inline std::string signal_name(int signal) {
+    static constexpr struct {
+        int number;
+        const char* name;
+    } known[] = {{SIGSEGV, "SIGSEGV (invalid memory access)"},
+                 {SIGABRT, "SIGABRT (abort)"},
+                 {SIGBUS, "SIGBUS (bus error)"},
+                 {SIGFPE, "SIGFPE (arithmetic error)"},
+                 {SIGILL, "SIGILL (illegal instruction)"},
+                 {SIGKILL, "SIGKILL (killed, perhaps for want of memory)"},
+                 {SIGTRAP, "SIGTRAP"},
+                 {SIGSYS, "SIGSYS"},
+                 {SIGPIPE, "SIGPIPE"},
+                 {SIGALRM, "SIGALRM"},
+                 {SIGHUP, "SIGHUP"},
+                 {SIGINT, "SIGINT"},
+                 {SIGQUIT, "SIGQUIT"},
+                 {SIGTERM, "SIGTERM"}};
+    for (const auto& each : known) {
+        if (each.number == signal) return concat({each.name});
+    }
+    return concat({"signal ", signal});
+}
+
+/// Replaces signal actions, and puts the old ones back.
+class signal_actions {
+public:
+    using handler = void (*)(int, siginfo_t*, void*);
+
+    signal_actions() = default;
+    ~signal_actions() { restore(); }
+    signal_actions(const signal_actions&) = delete;
+    signal_actions& operator=(const signal_actions&) = delete;
+
+    /// Unless `always`, a signal that the program or a sanitizer handles or ignores is left to it.
+    TARE_DETAIL_COLD void handle(int signal, handler function, int flags,
+                                 bool always = false) noexcept {
+        struct sigaction& old = replaced_[count_];
+        ::sigaction(signal, nullptr, &old);
+        if (!always && old.sa_handler != SIG_DFL) return;
+        struct sigaction action {};
+        action.sa_sigaction = function;
+        action.sa_flags = flags | SA_SIGINFO;
+        ::sigaction(signal, &action, nullptr);
+        signals_[count_++] = signal;
+    }
+
+    TARE_DETAIL_COLD void restore() noexcept {
+        for (; count_ != 0; --count_)
+            ::sigaction(signals_[count_ - 1], &replaced_[count_ - 1], nullptr);
+    }
+
+private:
+    static constexpr size_t most = 8;
+    struct sigaction replaced_[most] {};
+    int signals_[most]{};
+    size_t count_ = 0;
+};
+
+/// Notes Ctrl-C and requests to terminate, and lets a parent sleep until a child needs it.
+class wake_ups {
+public:
+    TARE_DETAIL_COLD explicit wake_ups(bool has_children) noexcept {
+        int ends[2] = {-1, -1};
+        if (has_children && ::pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0) {
+            read_end_.reset(ends[0]);
+            write_end_.reset(ends[1]);
+        }
+        store_relaxed(bell, ends[1]);
+        store_relaxed(interrupts, 0);
+        for (const int signal : {SIGINT, SIGTERM, SIGHUP})
+            actions_.handle(signal, on_signal, SA_RESTART);
+        if (!has_children) return;
+        // SIGPIPE and SIGXFSZ would end the run; as failed writes they are reported.
+        for (const int signal : {SIGCHLD, SIGPIPE, SIGXFSZ})
+            actions_.handle(signal, on_signal, SA_RESTART, true);
+    }
+    ~wake_ups() { disown(); }
+
+    /// Gives the signals back to the program.
+    TARE_DETAIL_COLD void disown() noexcept {
+        actions_.restore();
+        store_relaxed(bell, -1);
+        read_end_.reset();
+        write_end_.reset();
+    }
+
+    static int interrupt_count() noexcept { return load_relaxed(interrupts); }
+    static int last_interrupt() noexcept { return load_relaxed(interrupted_by); }
+
+    /// From a child: wakes the parent just as the child's death would.
+    static void wake(pid_t parent) noexcept { ::kill(parent, SIGCHLD); }
+
+    /// Sleeps until a signal, until one of `watched[1...]` is readable, or for `milliseconds`.
+    TARE_DETAIL_COLD void wait(pollfd* watched, size_t count, int milliseconds) {
+        watched[0] = {read_end_.get(), POLLIN, 0};
+        ::poll(watched, count, milliseconds);
+        if (watched[0].revents != 0)
+            read_all(
+                read_end_.get(), [](void*, text_view) {}, nullptr, 1);
+    }
+
+private:
+    static void on_signal(int signal, siginfo_t*, void*) noexcept {
+        const int saved_errno = errno;
+        if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) {
+            store_relaxed(interrupted_by, signal);
+            __atomic_fetch_add(&interrupts, 1, __ATOMIC_RELAXED);
+        }
+        const int fd = load_relaxed(bell);
+        [[maybe_unused]] const ssize_t rung = fd >= 0 ? ::write(fd, "", 1) : 0;
+        errno = saved_errno;
+    }
+
+    static inline int bell = -1;
+    static inline int interrupts = 0;
+    static inline int interrupted_by = 0;
+
+    descriptor read_end_;
+    descriptor write_end_;
+    signal_actions actions_;
+};
+
+/// Sent to a hung process to get its stack before it is killed.
+inline constexpr int stack_request = SIGQUIT;
+
+/// Calls a handler, once and on a stack of its own, for each signal that means a crash.
+class crash_catcher {
+public:
+    TARE_DETAIL_COLD crash_catcher(signal_actions::handler on_crash,
+                                   bool takes_stack_requests) noexcept {
+        rlimit limit{};
+        ::getrlimit(RLIMIT_STACK, &limit);
+        stack_limit_ = limit.rlim_cur;
+        stack_t current{};
+        ::sigaltstack(nullptr, &current);
+        if ((current.ss_flags & SS_DISABLE) != 0) {
+            // SIGSTKSZ, which is no constant, covers only the kernel's frame.
+            own_stack_.ss_size = static_cast<size_t>(SIGSTKSZ) + 512 * size_t{1024};
+            own_stack_.ss_sp = std::malloc(own_stack_.ss_size);
+            if (own_stack_.ss_sp != nullptr) ::sigaltstack(&own_stack_, nullptr);
+        }
+        constexpr int flags = SA_ONSTACK | SA_NODEFER | static_cast<int>(SA_RESETHAND);
+        for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS}) {
+            actions_.handle(signal, on_crash, flags);
+        }
+        if (takes_stack_requests) actions_.handle(stack_request, on_crash, flags, true);
+    }
+
+    TARE_DETAIL_COLD ~crash_catcher() {
+        actions_.restore();
+        own_stack_.ss_flags = SS_DISABLE;
+        if (own_stack_.ss_sp != nullptr) ::sigaltstack(&own_stack_, nullptr);
+        std::free(own_stack_.ss_sp);
+    }
+
+    /// Whether the fault lies at the far end of the stack that this object is on.
+    bool is_stack_overflow(int signal, const siginfo_t& fault) const noexcept {
+        constexpr uint64 slack = uint64{1} << 20;
+        const uint64 depth = made_at_ - reinterpret_cast<size_t>(fault.si_addr);
+        return signal == SIGSEGV && fault.si_code > 0 && depth - (stack_limit_ - slack) < 2 * slack;
+    }
+
+    /// A handler does more than is safe after a crash; if that hangs, this ends it.
+    static void limit_handler_time() noexcept {
+        std::signal(SIGALRM, SIG_DFL);
+        ::alarm(10);
+    }
+
+private:
+    signal_actions actions_;
+    stack_t own_stack_{};
+    uint64 stack_limit_ = 0;
+    uint64 made_at_ = reinterpret_cast<size_t>(__builtin_frame_address(0));
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_PROCESS_HPP
+#define TARE_DETAIL_HAS_OS_PROCESS_HPP
+// Starting, stopping and ending processes.
+
+#include <dirent.h>
+#include <stdio_ext.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+// Present only in programs that are built for coverage or leak checking.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" {
+__attribute__((weak)) void __gcov_exit();
+__attribute__((weak)) void __gcov_dump();
+__attribute__((weak)) int __llvm_profile_write_file();
+__attribute__((weak)) int __lsan_do_recoverable_leak_check();
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace tare::detail::os {
+
+/// Sleeps ever longer, from 50 microseconds to 2 milliseconds.
+class patient_wait {
+public:
+    void pause() noexcept {
+        ::usleep(microseconds_);
+        if (microseconds_ < 2000) microseconds_ += microseconds_ / 4;
+    }
+
+private:
+    useconds_t microseconds_ = 50;
+};
+
+/// `fork`, without the child repeating what the parent has buffered.
+inline pid_t fork_cleanly() noexcept {
+    std::fflush(nullptr);
+    return ::fork();
+}
+
+inline bool ended_well(int wait_status) noexcept {
+    return WIFEXITED(wait_status) && WEXITSTATUS(wait_status) == 0;
+}
+
+TARE_DETAIL_COLD inline std::string describe_end(int wait_status) {
+    if (WIFSIGNALED(wait_status)) return concat({"ended by ", signal_name(WTERMSIG(wait_status))});
+    return concat({"exited with status ", WEXITSTATUS(wait_status)});
+}
+
+inline int wait_for(pid_t child) noexcept {
+    int status = 0;
+    while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    }
+    return status;
+}
+
+inline void send_output_to(int fd) noexcept {
+    ::dup2(fd, STDOUT_FILENO);
+    ::dup2(fd, STDERR_FILENO);
+}
+
+/// In a new child: leads its own process group, so that it can be killed with its children and
+/// Ctrl-C reaches only the parent, and dies if the parent does.
+TARE_DETAIL_COLD inline void become_worker_of(pid_t parent) noexcept {
+    ::setpgid(0, 0);
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (::getppid() != parent) std::_Exit(1);
+    // Outside the terminal's foreground group, reading from it would stop the process.
+    if (::isatty(STDIN_FILENO) != 0)
+        ::dup2(descriptor(::open("/dev/null", O_RDONLY)).get(), STDIN_FILENO);
+}
+
+/// This program's own command line and environment, ready to run again.
+class restart {
+public:
+    TARE_DETAIL_COLD explicit restart(const std::string& extra_variable)
+        : command_line_(head_of_file("/proc/self/cmdline", ~uint64{0})) {
+        for (string_view rest = command_line_; !rest.empty();) add(take_until(rest, '\0').data());
+        add(nullptr);
+        first_variable_ = words_.size();
+        add(extra_variable.c_str());
+        for (char** variable = environ; *variable != nullptr; ++variable) add(*variable);
+        add(nullptr);
+    }
+
+    /// Safe between `fork` and `exec` in a process with threads. Returns only on failure.
+    void execute() const noexcept {
+        ::execve("/proc/self/exe", words_.data(), &words_[first_variable_]);
+    }
+
+private:
+    TARE_DETAIL_COLD void add(const char* word) { words_.push_back(const_cast<char*>(word)); }
+
+    std::string command_line_;
+    std::vector<char*> words_;
+    size_t first_variable_ = 0;
+};
+
+/// Kills what `parent` has started, at any depth, even outside its process group.
+TARE_DETAIL_COLD inline void kill_descendants(pid_t parent) {
+    DIR* const processes = ::opendir("/proc");
+    if (processes == nullptr) return;
+    while (const dirent* const entry = ::readdir(processes)) {
+        uint64 pid = 0;
+        if (!parse_integer(+entry->d_name, pid)) continue;
+        if (proc_field(concat({"/proc/", pid, "/status"}).c_str(), "PPid") != concat({parent}))
+            continue;
+        // Stopped first, so that it neither starts more nor orphans the ones it has.
+        ::kill(static_cast<pid_t>(pid), SIGSTOP);
+        kill_descendants(static_cast<pid_t>(pid));
+        ::kill(static_cast<pid_t>(pid), SIGKILL);
+    }
+    ::closedir(processes);
+}
+
+/// Keeps the coverage of the cases so far, for a process that will not reach `exit`.
+TARE_DETAIL_COLD inline void save_coverage() noexcept {
+    if (__gcov_dump != nullptr) __gcov_dump();
+    if (__gcov_exit != nullptr) __gcov_exit();
+    if (__llvm_profile_write_file != nullptr) __llvm_profile_write_file();
+}
+
+/// Ends the process while other threads may be running, so with no static destructors.
+[[noreturn]] TARE_DETAIL_COLD inline void exit_abruptly(int status) noexcept {
+    save_coverage();
+    const bool leaked =
+        __lsan_do_recoverable_leak_check != nullptr && __lsan_do_recoverable_leak_check() != 0;
+    std::_Exit(leaked && status == 0 ? 1 : status);
+}
+
+inline bool has_buffered_output() noexcept { return ::__fpending(stdout) != 0; }
+
+/// Flushes standard output unless another thread, which may never let go, holds it.
+inline void flush_output_if_free() noexcept {
+    if (::ftrylockfile(stdout) != 0) return;
+    std::fflush(stdout);
+    ::funlockfile(stdout);
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_SHARED_MEMORY_HPP
+#define TARE_DETAIL_HAS_OS_SHARED_MEMORY_HPP
+// Zeroed memory that forked and re-executed children share with their parent.
+
+#include <sys/mman.h>
+
+namespace tare::detail::os {
+
+class shared_memory {
+public:
+    shared_memory() = default;
+    ~shared_memory() {
+        if (bytes_ != nullptr) ::munmap(bytes_, size_);
+    }
+    shared_memory(const shared_memory&) = delete;
+    shared_memory& operator=(const shared_memory&) = delete;
+
+    /// Returns false, with `errno` set, on failure.
+    TARE_DETAIL_COLD bool create(size_t size) noexcept {
+        const int fd = ::memfd_create("tare", MFD_CLOEXEC);
+        return fd >= 0 && ::ftruncate(fd, static_cast<off_t>(size)) == 0 && attach(fd);
+    }
+
+    /// The same with no descriptor, so only for children that do not run a program anew.
+    bool create_for_forks(size_t size) noexcept { return map(size, MAP_ANONYMOUS); }
+
+    /// Takes over the descriptor of memory that a parent made.
+    TARE_DETAIL_COLD bool attach(int fd) noexcept {
+        file.reset(fd);
+        return map(static_cast<size_t>(::lseek(fd, 0, SEEK_END)), 0);
+    }
+
+    void* bytes() const noexcept { return bytes_; }
+
+    descriptor file;
+
+private:
+    TARE_DETAIL_COLD bool map(size_t size, int flags) noexcept {
+        size_ = size;
+        void* const mapped =
+            ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | flags, file.get(), 0);
+        if (mapped != MAP_FAILED) bytes_ = mapped;
+        return bytes_ != nullptr;
+    }
+
+    void* bytes_ = nullptr;
+    size_t size_ = 0;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_BOARD_HPP
+#define TARE_DETAIL_HAS_RUN_BOARD_HPP
+// The memory that a supervisor and its workers share. Events pass through it, and not through a
+// pipe, so that a row costs no system call and a worker's last event survives any death.
+
+#include <atomic>
+
+namespace tare::detail {
+
+/// Bytes from one writer to one reader.
+class byte_ring {
+public:
+    static constexpr size_t capacity = size_t{1} << 18;
+
+    /// Calls `wake_reader` when it is time to read, and waits while the ring is full.
+    template <class Wake>
+    void write(text_view bytes, Wake wake_reader) noexcept {
+        uint64 written = written_.load(std::memory_order_relaxed);
+        for (os::patient_wait wait; bytes.size != 0;) {
+            const auto at = static_cast<size_t>(written % capacity);
+            const uint64 used = written - read_.load(std::memory_order_acquire);
+            size_t size = bytes.size < capacity - at ? bytes.size : capacity - at;
+            if (size > capacity - used) size = static_cast<size_t>(capacity - used);
+            std::memcpy(bytes_ + at, bytes.data, size);
+            bytes = {bytes.data + size, bytes.size - size};
+            written_.store(written += size, std::memory_order_release);
+            if (size == 0 || (used < capacity / 4 && used + size >= capacity / 4)) wake_reader();
+            if (size == 0) wait.pause();
+        }
+    }
+
+    /// Appends all that is there to `text`.
+    TARE_DETAIL_COLD void read(std::string& text) {
+        const uint64 written = written_.load(std::memory_order_acquire);
+        // The writer runs code under test, which may have written over anything.
+        for (uint64 read = read_.load(std::memory_order_relaxed); written - read - 1 < capacity;) {
+            const auto at = static_cast<size_t>(read % capacity);
+            const size_t size = written - read < capacity - at ? static_cast<size_t>(written - read)
+                                                               : capacity - at;
+            text.append(bytes_ + at, size);
+            read += size;
+        }
+        read_.store(written, std::memory_order_release);
+    }
+
+private:
+    alignas(64) std::atomic<uint64> written_;
+    alignas(64) std::atomic<uint64> read_;
+    alignas(64) char bytes_[capacity];
+};
+
+/// A short text that another process reads after this one has died.
+template <size_t Capacity>
+class last_words {
+public:
+    void clear() noexcept { size_ = 0; }
+    string_view view() const noexcept { return {bytes_, size_ < Capacity ? size_ : Capacity}; }
+
+    template <class Write>
+    void set(Write write) {
+        writer out(bytes_, Capacity);
+        write(out);
+        size_ = out.buffered().size;
+    }
+
+private:
+    size_t size_;
+    char bytes_[Capacity];
+};
+
+/// What belongs to one worker, and then to its replacement.
+struct worker_slot_state {
+    /// Its time limit runs, and `tare::exclusive` waits for it.
+    std::atomic<bool> is_busy;
+    std::atomic<bool> has_attached;
+    /// It ends because it chose to: it is out of rows, or a fatal check could not unwind.
+    std::atomic<bool> is_leaving;
+    /// Taken by whichever side is emptying the pipe of what the worker printed.
+    std::atomic<bool> is_reading_output;
+    /// One more than the position that it has claimed and not ended; 0 for none.
+    std::atomic<uint64> held;
+    std::atomic<uint64> failures;
+    std::atomic<uint64> failures_in_children;
+    std::atomic<int> signal;    ///< The first that meant a crash.
+    last_words<1024> activity;  ///< Which case's dataset it is evaluating.
+    last_words<2048> cause;
+    last_words<8192> stack;
+    byte_ring events;
+};
+
+struct board {
+    pid_t supervisor;
+    size_t jobs;
+    size_t arguments_size;
+    std::atomic<int> exec_error;
+    std::atomic<uint64> plan_fingerprint;  ///< Odd once it is set.
+    /// Rows that have not begun are to be reported as not run.
+    std::atomic<bool> is_stopping;
+    /// Every row is reported, so workers may run static destructors.
+    std::atomic<bool> is_released;
+    /// One more than the worker that has the machine to itself; 0 for none.
+    std::atomic<size_t> alone;
+    /// While results pile up behind a slow row, one more than the last position that may begin.
+    std::atomic<uint64> position_limit;
+    alignas(64) std::atomic<uint64> next_position;
+
+    static size_t bytes_for(size_t jobs, size_t arguments_size) noexcept {
+        return sizeof(board) + jobs * sizeof(worker_slot_state) + arguments_size;
+    }
+
+    worker_slot_state& slot(size_t index) noexcept {
+        return reinterpret_cast<worker_slot_state*>(this + 1)[index];
+    }
+    /// The applied flags, each ending in a zero byte.
+    char* arguments() noexcept { return reinterpret_cast<char*>(&slot(jobs)); }
+};
+
+static_assert(std::atomic<uint64>::is_always_lock_free, "atomics must work between processes");
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CHECK_EXPRESSION_HPP
+#define TARE_DETAIL_HAS_CHECK_EXPRESSION_HPP
+// Takes a checked expression apart, so that a failure can show both operands.
+//
+// `capture::start << a == b` parses as `(capture::start << a) == b`. Scalars are held by value,
+// which admits bit-fields, packed members and constants with no definition; objects are held by
+// reference. Nothing is judged until the whole expression is known, so `&&`, `||`, `?:` and chained
+// comparisons keep their meaning.
+
+TARE_DETAIL_USER_VALUES_BEGIN
+
+namespace tare::detail {
+
+template <class T, bool = is_object<bare<T>>>
+struct held {
+    using by_value = int;
+};
+template <class T>
+struct held<T, true> {
+    using by_reference = int;
+};
+
+template <class Op, class L, class R>
+using native_comparison = decltype(Op::apply(declval<L&>(), declval<R&>()));
+
+/// Compares as the language does, except that integers compare by value.
+template <class Op, class L, class R>
+TARE_DETAIL_INLINE bool holds(L& left, R& right) {
+    if constexpr (is_integer<bare<L>> && is_integer<bare<R>>) {
+        if constexpr (is_signed<bare<L>> && !is_signed<bare<R>>) {
+            if (left < 0) return Op::against_zero(-1);
+        } else if constexpr (is_signed<bare<R>> && !is_signed<bare<L>>) {
+            if (right < 0) return Op::against_zero(1);
+        }
+        return Op::apply(left, right);
+    } else if constexpr (compiles<native_comparison, Op, L, R>) {
+        return Op::apply(left, right);
+    } else if constexpr (is_integer<bare<R>>) {
+        // Only a literal 0 or NULL gets here from valid code: capturing made it a plain integer.
+        return right == 0 && Op::against_zero(left);
+    } else if constexpr (is_integer<bare<L>>) {
+        return left == 0 && Op::zero_against(right);
+    } else {
+        static_assert(never<L, R>,
+                      "tare: no operator that compares these types is found in their namespaces; "
+                      "if one is declared elsewhere, put the comparison in parentheses");
+        return false;
+    }
+}
+
+template <class Op, class L, class R>
+struct comparison {
+    L left;
+    R right;
+
+    operator bool() { return holds<Op>(left, right); }
+};
+
+template <class T>
+struct operand {
+    T value;
+
+    explicit operator bool() { return static_cast<bool>(value); }
+
+    template <class R>
+    operand& operator=(R&&) {
+        static_assert(never<R>, "tare: write == to compare, or put the assignment in parentheses");
+        return *this;
+    }
+};
+
+// A namespace of its own leaves each check only two candidates for the first `<<`.
+namespace capturing {
+
+enum class capture { start };
+
+template <class T, typename held<T>::by_value = 0>
+operand<T> operator<<(capture, T value) {
+    return {value};
+}
+
+// The overloads for objects take their left side by rvalue reference, to win over users' and the
+// standard library's operators that accept anything there.
+template <class T, typename held<T>::by_reference = 0>
+operand<T&&> operator<<(capture&&, T&& value) {
+    return {static_cast<T&&>(value)};
+}
+
+}
+
+#define TARE_DETAIL_COMPARISON(name, op)                                 \
+    struct name {                                                        \
+        static constexpr const char* spelling = " " #op " ";             \
+        template <class L, class R>                                      \
+        TARE_DETAIL_INLINE static auto apply(L& left, R& right)          \
+            -> decltype(static_cast<bool>(left op right)) {              \
+            return static_cast<bool>(left op right);                     \
+        }                                                                \
+        template <class L>                                               \
+        static bool against_zero(L&& left) {                             \
+            return left op 0;                                            \
+        }                                                                \
+        template <class R>                                               \
+        static bool zero_against(R& right) {                             \
+            return 0 op right;                                           \
+        }                                                                \
+    };                                                                   \
+    template <class L, class R, typename held<R>::by_value = 0>          \
+    comparison<name, L, R> operator op(operand<L> left, R right) {       \
+        return {static_cast<L&&>(left.value), right};                    \
+    }                                                                    \
+    template <class L, class R, typename held<R>::by_reference = 0>      \
+    comparison<name, L, R&&> operator op(operand<L>&& left, R&& right) { \
+        return {static_cast<L&&>(left.value), static_cast<R&&>(right)};  \
+    }
+
+TARE_DETAIL_COMPARISON(equal, ==)
+TARE_DETAIL_COMPARISON(unequal, !=)
+TARE_DETAIL_COMPARISON(below, <)
+TARE_DETAIL_COMPARISON(at_most, <=)
+TARE_DETAIL_COMPARISON(above, >)
+TARE_DETAIL_COMPARISON(at_least, >=)
+#undef TARE_DETAIL_COMPARISON
+
+// Operators that bind no tighter than the capture are applied, and their result captured in turn.
+#define TARE_DETAIL_PASS_THROUGH(op)                                                            \
+    template <class L, class R, typename held<R>::by_value = 0>                                 \
+    auto operator op(operand<L>&& left, R right) {                                              \
+        return operand<decltype(declval<L>() op right)>{static_cast<L&&>(left.value) op right}; \
+    }                                                                                           \
+    template <class L, class R, typename held<R>::by_reference = 0>                             \
+    auto operator op(operand<L>&& left, R&& right) {                                            \
+        return operand<decltype(declval<L>() op declval<R>())>{static_cast<L&&>(left.value)     \
+                                                                   op static_cast<R&&>(right)}; \
+    }
+
+TARE_DETAIL_PASS_THROUGH(<<)
+TARE_DETAIL_PASS_THROUGH(>>)
+TARE_DETAIL_PASS_THROUGH(&)
+TARE_DETAIL_PASS_THROUGH(|)
+TARE_DETAIL_PASS_THROUGH(^)
+#ifdef __cpp_impl_three_way_comparison
+// clang-format off
+TARE_DETAIL_PASS_THROUGH(<=>)
+// clang-format on
+#endif
+#undef TARE_DETAIL_PASS_THROUGH
+
+// `stream >> number` must write to the caller's variable, not to a copy.
+template <class L, class R, typename held<L>::by_reference = 0, typename held<R>::by_value = 0,
+          only_if<!is_same<const R, R>> = 0>
+auto operator>>(operand<L&>&& left, R& right) {
+    return operand<decltype(left.value >> right)>{left.value >> right};
+}
+
+// In `TARE_CHECK(got, want)` or `TARE_CHECK(a == b, "why")` the comma would discard the real test.
+template <class T, class R>
+bool operator,(operand<T>&&, R last) {
+    static_assert(is_same<R, bool>, "tare: a check takes one expression; see TARE_CONTEXT");
+    return static_cast<bool>(last);
+}
+
+template <class Op, class L, class R, class Last>
+bool operator,(comparison<Op, L, R>&&, Last&&) {
+    static_assert(never<Last>, "tare: a check takes one expression; see TARE_CONTEXT");
+    return false;
+}
+
+}
+
+TARE_DETAIL_USER_VALUES_END
+#endif
+
+#ifndef TARE_DETAIL_HAS_CHECK_FAILURE_HPP
+#define TARE_DETAIL_HAS_CHECK_FAILURE_HPP
+// What a failed check is, and where it goes: to the runner, or else to standard error.
+
+namespace tare::detail {
+
+/// One line of context, shown by checks that fail on this thread while it is alive.
+class context_line {
+public:
+    TARE_DETAIL_SHARED static inline TARE_DETAIL_THREAD_LOCAL const context_line* innermost =
+        nullptr;
+
+    explicit context_line(lazy_text text) noexcept : text_(text), outer_(innermost) {
+        innermost = this;
+    }
+    ~context_line() { innermost = outer_; }
+    context_line(const context_line&) = delete;
+    context_line& operator=(const context_line&) = delete;
+
+    TARE_DETAIL_COLD void write_with_outer_lines(writer& out) const {
+        if (outer_ != nullptr) outer_->write_with_outer_lines(out);
+        text_.write(out << "\n  context: ", text_.subject);
+    }
+
+private:
+    lazy_text text_;
+    const context_line* outer_;
+};
+
+struct failure {
+    const char* file;
+    unsigned line;
+    const char* expression;  ///< Null when `detail` is the whole message.
+    lazy_text detail;
+
+    /// Runs users' printers, so it must be called on the failing thread with no lock held.
+    TARE_DETAIL_COLD void write_message(writer& out) const {
+        if (expression != nullptr) out << "check failed: " << expression << "\n  ";
+        detail.write(out, detail.subject);
+        // Detached meanwhile, or a context line whose own check fails would print for ever.
+        const context_line* const lines = context_line::innermost;
+        context_line::innermost = nullptr;
+        if (lines != nullptr) lines->write_with_outer_lines(out);
+        context_line::innermost = lines;
+    }
+};
+
+/// What cases need from a runner. The light headers reach it only through `active_runner`, so a
+/// file of cases emits none of the engine.
+struct runner_hooks {
+    void (*fail)(const failure&);
+    void (*skip)(lazy_text why);
+    /// Ends the case and never returns. Throws only if the caller was built with exceptions.
+    void (*end_case)(bool can_unwind);
+    /// Ends one iteration and starts the next; false when there is none.
+    bool (*next_iteration)();
+    void (*describe_current_exception)(writer&);
+    /// Runs `statement` in a child process. Returns whether that died having printed `text`;
+    /// if not, says in `instead` what happened.
+    bool (*dies)(void (*statement)(void*), void* context, text_view text, writer& instead);
+    const char* (*find_asset)(text_view name, const char* file, unsigned line, bool can_unwind);
+    /// Waits until no other case is running, and keeps it so; or, with false, lets them go on.
+    void (*run_alone)(bool);
+    uint64 seed;
+};
+
+TARE_DETAIL_SHARED inline const runner_hooks* active_runner = nullptr;
+
+TARE_DETAIL_INLINE const runner_hooks* runner() noexcept {
+    return __atomic_load_n(&active_runner, __ATOMIC_ACQUIRE);
+}
+
+TARE_DETAIL_COLD inline void print_to_standard_error(const failure& what) {
+    // One write for a message of the usual size, so that threads do not mix their lines.
+    char buffer[1024];
+    writer out(buffer, sizeof buffer, platform::write_error);
+    what.write_message(out << what.file << ':' << what.line << ": ");
+    (out << '\n').flush();
+    platform::fail_at_exit();
+}
+
+TARE_DETAIL_COLD inline void report(const failure& what) {
+    const runner_hooks* const hooks = runner();
+    (hooks != nullptr ? hooks->fail : print_to_standard_error)(what);
+}
+
+[[noreturn]] TARE_DETAIL_COLD inline void end_case(bool can_unwind) {
+    if (const runner_hooks* const hooks = runner()) hooks->end_case(can_unwind);
+    platform::exit_failing();
+}
+
+/// Where a function was called from. Use it as a default argument.
+struct caller {
+    const char* file;
+    unsigned line;
+    bool can_unwind;
+
+    static constexpr caller here(const char* file = __builtin_FILE(),
+                                 unsigned line = __builtin_LINE(),
+                                 bool can_unwind = TARE_DETAIL_CAN_UNWIND) noexcept {
+        return {file, line, can_unwind};
+    }
+};
+
+/// Fails the case with a sentence made of `parts`, and ends it.
+template <class... Parts>
+[[noreturn]] TARE_DETAIL_COLD void fail_and_end(caller from, const Parts&... parts) {
+    report({from.file, from.line, nullptr,
+            lazily([&](writer& out) { print_sentence(out, parts...); })});
+    end_case(from.can_unwind);
+}
+
+template <class... Parts>
+[[noreturn]] TARE_DETAIL_COLD void skip_and_end(caller from, const Parts&... why) {
+    const runner_hooks* const hooks = runner();
+    if (hooks == nullptr) fail_and_end(from, "cannot skip outside a case: ", why...);
+    hooks->skip(lazily([&](writer& out) { print_sentence(out, why...); }));
+    end_case(from.can_unwind);
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CHECK_CHECK_HPP
+#define TARE_DETAIL_HAS_CHECK_CHECK_HPP
+// TARE_CHECK, TARE_REQUIRE, and the macros that fail, skip and give context.
+
+TARE_DETAIL_USER_VALUES_BEGIN
+
+namespace tare::detail {
+
+/// `site` is one literal, so that a check is one short call: a letter for what follows a failure
+/// (go on, unwind or abandon), the line number, a space, and the expression.
+TARE_DETAIL_COLD inline bool fail_check(const char* file, const char* site, lazy_text detail) {
+    const char then = *site++;
+    unsigned line = 0;
+    for (; *site != ' '; ++site) line = line * 10 + static_cast<unsigned>(*site - '0');
+    report({file, line, site + 1, detail});
+    if (then != 'g') end_case(then == 'u');
+    return false;
+}
+
+struct operands {
+    lazy_text left;
+    const char* op;  ///< Null when there is only `left`.
+    lazy_text right;
+
+    static void write(writer& out, const void* subject) {
+        const auto& both = *static_cast<const operands*>(subject);
+        both.left.write(out << (both.op != nullptr ? "values: " : "value: "), both.left.subject);
+        if (both.op != nullptr) both.right.write(out << both.op, both.right.subject);
+    }
+};
+
+template <class T>
+void print_erased(writer& out, const void* value) {
+    print(out, *static_cast<const T*>(value));
+}
+
+/// A `char*` is shown as text only beside an object, such as a string. Otherwise its address is
+/// what was compared, and it need not point at terminated text.
+template <class T, class Other>
+using shown_as = choose<is_c_string<T> && !is_object<Other>, const void*, const T&>;
+
+// There is one copy of this for each pair of operand types, and none for a call site. It also
+// calls as few templates as it can: at -O0 each is a function to compile.
+template <class Op, class L, class R>
+TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<Op, L, R> both) {
+    if (__builtin_expect(holds<Op>(both.left, both.right), 1)) return true;
+    // Scalars are copied here, so that a check that passes never stores them.
+    const choose<is_object<bare<L>>, const bare<L>&, bare<shown_as<bare<L>, bare<R>>>> left =
+        both.left;
+    const choose<is_object<bare<R>>, const bare<R>&, bare<shown_as<bare<R>, bare<L>>>> right =
+        both.right;
+    const operands values{{print_erased<bare<decltype(left)>>, __builtin_addressof(left)},
+                          Op::spelling,
+                          {print_erased<bare<decltype(right)>>, __builtin_addressof(right)}};
+    return fail_check(file, site, {operands::write, &values});
+}
+
+template <class T>
+TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, operand<T> one) {
+    if (__builtin_expect(static_cast<bool>(one.value), 1)) return true;
+    const choose<is_object<bare<T>>, const bare<T>&, bare<T>> value = one.value;
+    const operands values{{print_erased<bare<T>>, __builtin_addressof(value)}, nullptr, {}};
+    return fail_check(file, site, {operands::write, &values});
+}
+
+/// For an expression that ends in `&&`, `||`, `?:` or a second comparison.
+template <class T>
+bool check(const char* file, const char* site, T result) {
+    static_assert(is_integer<T>, "tare: a check takes one expression; put a ?: in parentheses");
+    return check(file, site, operand<T>{result});
+}
+
+}
+
+TARE_DETAIL_USER_VALUES_END
+
+#define TARE_DETAIL_GO_ON "g"
+#ifdef __cpp_exceptions
+#define TARE_DETAIL_FATAL "u"
+#else
+#define TARE_DETAIL_FATAL "a"
+#endif
+
+#define TARE_DETAIL_SITE(then, expression) __FILE__, then TARE_DETAIL_QUOTE(__LINE__) " " expression
+
+#define TARE_DETAIL_CHECK(then, expression, ...)                                      \
+    TARE_DETAIL_CLANG_ALLOW("-Woverloaded-shift-op-parentheses")                      \
+    ::tare::detail::check(TARE_DETAIL_SITE(then, expression),                         \
+                          (::tare::detail::capturing::capture::start << __VA_ARGS__)) \
+        TARE_DETAIL_CLANG_RESTORE
+
+/// Fails the case, and goes on, unless the expression is true. Yields whether it was.
+#define TARE_CHECK(...) TARE_DETAIL_CHECK(TARE_DETAIL_GO_ON, #__VA_ARGS__, __VA_ARGS__)
+
+/// Fails the case and ends it, unless the expression is true.
+#define TARE_REQUIRE(...) TARE_DETAIL_CHECK(TARE_DETAIL_FATAL, #__VA_ARGS__, __VA_ARGS__)
+
+/// Fails the case and ends it. The arguments, printed in turn, are the message.
+#define TARE_FAIL(...) \
+    ::tare::detail::fail_and_end({__FILE__, __LINE__, TARE_DETAIL_CAN_UNWIND}, __VA_ARGS__)
+
+/// Ends the case as skipped. The arguments, printed in turn, are the reason.
+#define TARE_SKIP(...) \
+    ::tare::detail::skip_and_end({__FILE__, __LINE__, TARE_DETAIL_CAN_UNWIND}, __VA_ARGS__)
+
+/// Adds a line to checks that fail on this thread before the block ends. The arguments are
+/// evaluated only then.
+#define TARE_CONTEXT(...) \
+    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_CONTEXT(TARE_DETAIL_NEW_ID, __VA_ARGS__)
+
+#define TARE_DETAIL_CONTEXT(id, ...)                                          \
+    TARE_DETAIL_COUNTER_TAKEN                                                 \
+    const auto TARE_DETAIL_PASTE(id, _text) = [&](::tare::writer& tare_out) { \
+        ::tare::detail::print_sentence(tare_out, __VA_ARGS__);                \
+    };                                                                        \
+    const ::tare::detail::context_line id(::tare::detail::lazily(TARE_DETAIL_PASTE(id, _text)))
+#endif
+
+#ifndef TARE_DETAIL_HAS_CHECK_THROWS_HPP
+#define TARE_DETAIL_HAS_CHECK_THROWS_HPP
+// Checks on exceptions.
+
+namespace tare::detail {
+
+/// Ends a case. It is no `std::exception`, so that the code under test does not swallow it.
+struct TARE_DETAIL_SHARED case_ended {
+    /// How many are in flight on this thread: `std::terminate` tells a fatal check by it.
+    static inline TARE_DETAIL_THREAD_LOCAL int in_flight = 0;
+
+    case_ended() noexcept { ++in_flight; }
+    case_ended(const case_ended&) noexcept { ++in_flight; }
+    case_ended& operator=(const case_ended&) = delete;
+    ~case_ended() { --in_flight; }
+};
+
+/// Stands for "no exception is wanted": nothing throws one.
+struct no_exception {};
+/// Stands for "any exception will do".
+struct any_exception {};
+
+/// Call this inside the handler if `thrown`, so that the exception can be described.
+TARE_DETAIL_COLD inline void fail_throws(const char* file, const char* site, bool thrown) {
+    fail_check(file, site, lazily([thrown](writer& out) {
+                   const runner_hooks* const hooks = runner();
+                   if (!thrown) {
+                       out << "it threw nothing";
+                   } else if (hooks != nullptr) {
+                       hooks->describe_current_exception(out << "it threw ");
+                   } else {
+                       out << "it threw an unwanted exception";
+                   }
+               }));
+}
+
+}
+
+#ifdef __cpp_exceptions
+
+#define TARE_DETAIL_THROWS(then, Type, text, ...)                                                 \
+    do {                                                                                          \
+        using tare_wanted = ::tare::detail::bare<Type>;                                           \
+        try {                                                                                     \
+            static_cast<void>((__VA_ARGS__));                                                     \
+            if constexpr (!::tare::detail::is_same<tare_wanted, ::tare::detail::no_exception>) {  \
+                ::tare::detail::fail_throws(TARE_DETAIL_SITE(then, text), false);                 \
+            }                                                                                     \
+        } catch (const ::tare::detail::case_ended&) {                                             \
+            throw;                                                                                \
+        } catch (const tare_wanted&) {                                                            \
+        } catch (...) {                                                                           \
+            if constexpr (!::tare::detail::is_same<tare_wanted, ::tare::detail::any_exception>) { \
+                ::tare::detail::fail_throws(TARE_DETAIL_SITE(then, text), true);                  \
+            }                                                                                     \
+        }                                                                                         \
+    } while (false)
+
+#else
+
+#define TARE_DETAIL_THROWS(...)                                                     \
+    static_assert(false, "tare: this check needs exceptions; guard it with #ifdef " \
+                         "__cpp_exceptions")
+
+#endif
+
+/// Checks that the expression throws a `Type`, or something derived from it.
+#define TARE_CHECK_THROWS_AS(Type, ...) \
+    TARE_DETAIL_THROWS(TARE_DETAIL_GO_ON, Type, #__VA_ARGS__ " throws " #Type, __VA_ARGS__)
+#define TARE_REQUIRE_THROWS_AS(Type, ...) \
+    TARE_DETAIL_THROWS(TARE_DETAIL_FATAL, Type, #__VA_ARGS__ " throws " #Type, __VA_ARGS__)
+
+/// Checks that the expression throws anything.
+#define TARE_CHECK_THROWS(...)                                                                   \
+    TARE_DETAIL_THROWS(TARE_DETAIL_GO_ON, ::tare::detail::any_exception, #__VA_ARGS__ " throws", \
+                       __VA_ARGS__)
+#define TARE_REQUIRE_THROWS(...)                                                                 \
+    TARE_DETAIL_THROWS(TARE_DETAIL_FATAL, ::tare::detail::any_exception, #__VA_ARGS__ " throws", \
+                       __VA_ARGS__)
+
+/// Checks that the expression does not throw.
+#define TARE_CHECK_NOTHROW(...)                                         \
+    TARE_DETAIL_THROWS(TARE_DETAIL_GO_ON, ::tare::detail::no_exception, \
+                       #__VA_ARGS__ " does not throw", __VA_ARGS__)
+#define TARE_REQUIRE_NOTHROW(...)                                       \
+    TARE_DETAIL_THROWS(TARE_DETAIL_FATAL, ::tare::detail::no_exception, \
+                       #__VA_ARGS__ " does not throw", __VA_ARGS__)
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_EXCEPTIONS_HPP
+#define TARE_DETAIL_HAS_OS_EXCEPTIONS_HPP
+// The engine's only use of exceptions. Each variant has its own namespace, so files built with
+// and without them link into one program.
+
+#include <cxxabi.h>
+
+#include <exception>
+#include <typeinfo>
+
+namespace tare::detail::os {
+
+#ifdef __cpp_exceptions
+inline namespace with_exceptions {
+
+/// Calls `body`. A stray exception goes to `on_stray`, inside its handler; or on, if that is null.
+inline void call_catching(void (*body)(void*), void (*on_stray)(void*), void* context) {
+    try {
+        if (on_stray == nullptr) return body(context);
+        try {
+            body(context);
+        } catch (const case_ended&) {
+        } catch (...) {
+            on_stray(context);
+        }
+    } catch (const case_ended&) {
+    }
+}
+
+/// Returns only if it cannot throw.
+inline void throw_case_ended() { throw case_ended{}; }
+
+TARE_DETAIL_COLD inline void write_exception_message(writer& out) {
+    try {
+        throw;
+    } catch (const std::exception& error) {
+        out << ": " << error.what();
+    } catch (const std::string& text) {
+        out << ": " << text;
+    } catch (const char* text) {
+        out << ": " << text_of(text);
+    } catch (...) {
+    }
+}
+
+}
+#else
+inline namespace without_exceptions {
+
+inline void call_catching(void (*body)(void*), void (*)(void*), void* context) { body(context); }
+inline void throw_case_ended() {}
+inline void write_exception_message(writer&) {}
+
+}
+#endif
+
+inline bool is_handling_exception() noexcept {
+    return abi::__cxa_current_exception_type() != nullptr;
+}
+
+/// Writes the type and message of the exception that is being handled.
+TARE_DETAIL_COLD inline void describe_current_exception(writer& out) {
+    const std::type_info* const type = abi::__cxa_current_exception_type();
+    const char* const mangled = type != nullptr ? type->name() : "a foreign exception";
+    char* const name = abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr);
+    out << (name != nullptr ? name : mangled);
+    std::free(name);
+    write_exception_message(out);
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_DEATH_TEST_HPP
+#define TARE_DETAIL_HAS_RUN_DEATH_TEST_HPP
+// Runs a statement in a child process, to see whether it dies.
+
+#include <atomic>
+
+namespace tare::detail {
+
+/// The child's side. Whatever it writes to `survival` says how it lived.
+[[noreturn]] TARE_DETAIL_COLD inline void try_to_die(void (*statement)(void*), void* context,
+                                                     int output, int survival) {
+    const rlimit no_core{};
+    ::setrlimit(RLIMIT_CORE, &no_core);
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    os::send_output_to(output);
+    struct attempt {
+        void (*statement)(void*);
+        void* context;
+        buffered_writer<1024> ending;
+    } tried{statement, context, buffered_writer<1024>()};
+    os::call_catching(
+        [](void* self) {
+            auto& running = *static_cast<attempt*>(self);
+            running.statement(running.context);
+        },
+        [](void* self) {
+            os::describe_current_exception(static_cast<attempt*>(self)->ending
+                                           << "it did not die, but threw ");
+        },
+        &tried);
+    os::write_all(survival,
+                  tried.ending.buffered().size != 0 ? tried.ending.buffered() : "it did not die");
+    std::fflush(stdout);
+    std::_Exit(0);
+}
+
+/// The contract is that of `runner_hooks::dies`. `failed_checks` counts those of child processes.
+TARE_DETAIL_COLD inline bool dies(void (*statement)(void*), void* context, text_view text,
+                                  writer& instead, std::atomic<uint64>& failed_checks) {
+    const os::descriptor output(os::scratch_file());
+    const os::descriptor survival(os::scratch_file());
+    const uint64 failed_before = failed_checks;
+    const pid_t child = output.is_open() && survival.is_open() ? os::fork_cleanly() : -1;
+    if (child < 0) {
+        instead << "it could not be tried: " << os::error_text(errno);
+        return false;
+    }
+    if (child == 0) try_to_die(statement, context, output.get(), survival.get());
+    const int status = os::wait_for(child);
+    const auto content_of = [](const os::descriptor& file) {
+        std::string content;
+        ::lseek(file.get(), 0, SEEK_SET);
+        os::read_all(file.get(), append_to_string, &content, uint64{64} << 20);
+        return content;
+    };
+    const std::string printed = content_of(output);
+    const std::string survived = content_of(survival);
+    if (failed_checks.exchange(failed_before) != failed_before) {
+        instead << "a check inside it failed";
+    } else if (!survived.empty() || os::ended_well(status)) {
+        instead << (survived.empty() ? os::describe_end(status) : survived);
+    } else if (printed.find(view_of(text)) == string_view::npos) {
+        print_quoted(instead << "it " << os::describe_end(status) << ", but did not print ", text,
+                     '"');
+    } else {
+        return true;
+    }
+    if (!printed.empty()) instead << "\n  it printed: " << trimmed(printed);
+    return false;
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_EVENT_HPP
+#define TARE_DETAIL_HAS_CORE_EVENT_HPP
+// The encoding of the event stream: one line of ASCII an event. docs/log-format.md lists them.
+
+namespace tare::detail {
+
+inline constexpr unsigned log_version = 1;
+inline constexpr text_view event_marker = "@tare|";
+
+/// Writes one event. Each `<<` adds a field, and the line ends with the object.
+class event {
+public:
+    TARE_DETAIL_NOINLINE event(writer& out, text_view kind) : out_(out) {
+        out_ << event_marker << kind << '|';
+    }
+    TARE_DETAIL_NOINLINE ~event() { out_ << '\n'; }
+    event(const event&) = delete;
+    event& operator=(const event&) = delete;
+
+    TARE_DETAIL_NOINLINE static void write_field(writer& out, text_view text) {
+        size_t clean_from = 0;
+        for (size_t at = 0; at < text.size; ++at) {
+            const auto byte = static_cast<unsigned char>(text.data[at]);
+            if (TARE_DETAIL_UNLIKELY(byte < ' ' || byte > '~' || byte == '|' || byte == '%')) {
+                out << text_view(text.data + clean_from, at - clean_from) << '%';
+                out.digits(byte, 16, 2);
+                clean_from = at + 1;
+            }
+        }
+        out << text_view(text.data + clean_from, text.size - clean_from) << '|';
+    }
+
+    event& operator<<(text_view text) {
+        write_field(out_, text);
+        return *this;
+    }
+
+    template <class Integer, only_if<is_integer<Integer>> = 0>
+    TARE_DETAIL_NOINLINE event& operator<<(Integer number) {
+        out_ << number << '|';
+        return *this;
+    }
+
+    /// Adds fields that are already encoded.
+    event& encoded(text_view fields) {
+        out_ << fields;
+        return *this;
+    }
+
+private:
+    writer& out_;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_SORT_HPP
+#define TARE_DETAIL_HAS_OS_SORT_HPP
+// Sorting through the C library, since each use of `std::sort` adds 40 ms to the engine's build.
+
+#include <cstdlib>
+
+namespace tare::detail {
+
+/// `Compare` gives a negative, zero or positive number. `T` must be plain data.
+template <class T, int (*Compare)(const T&, const T&)>
+void sort(T* items, size_t count) noexcept {
+    if (count < 2) return;
+    std::qsort(items, count, sizeof(T), [](const void* a, const void* b) {
+        return Compare(*static_cast<const T*>(a), *static_cast<const T*>(b));
+    });
+}
+
+template <class Number>
+int compare_numbers(const Number& a, const Number& b) noexcept {
+    return a < b ? -1 : b < a ? 1 : 0;
+}
+
+/// Sorts `values`, of which there is at least one, and gives the mean of the middle one or two.
+TARE_DETAIL_COLD inline double sort_for_median(int64* values, size_t count) noexcept {
+    sort<int64, compare_numbers<int64>>(values, count);
+    return (static_cast<double>(values[(count - 1) / 2]) + static_cast<double>(values[count / 2])) /
+           2;
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_REPORT_RESULTS_HPP
+#define TARE_DETAIL_HAS_REPORT_RESULTS_HPP
+// What the event stream adds up to, and the interface of a report.
+
+namespace tare::detail {
+
+inline constexpr const char* wall_clock_instrument = "wall_clock_timer";
+inline constexpr const char* count_instrument = "counter";
+
+struct failure_result {
+    string_view file;
+    uint64 line;
+    string_view message;
+};
+
+/// The wall time of a case's measured iterations, in nanoseconds.
+struct timing_result {
+    uint64 samples = 0;  ///< 0 if the case was not timed.
+    uint64 median = 0;
+    uint64 min = 0;
+    uint64 max = 0;
+    uint64 mean = 0;
+    uint64 deviation = 0;
+};
+
+/// Its text is valid only during the call that it is passed to.
+struct case_result {
+    uint64 id = 0;
+    string_view name;
+    string_view mode;
+    string_view file;
+    uint64 line = 0;
+    status outcome = status::not_run;
+    uint64 nanoseconds = 0;
+    string_view reason;  ///< Why it was skipped, disabled, expected to fail, cut short or not run.
+    bool lacked_asset = false;
+    uint64 failure_count = 0;  ///< More than `failures` holds, if there were very many.
+    std::vector<failure_result> failures;
+    string_view output;
+    timing_result timing;
+    std::vector<worker_line> scopes;  ///< A parent comes before its children.
+
+    uint64 failures_left_out() const noexcept {
+        return failure_count > failures.size() ? failure_count - failures.size() : 0;
+    }
+};
+
+struct run_info {
+    strings context;  ///< Keys and values, in turn.
+    uint64 cases = 0;
+    uint64 shard = 1;
+    uint64 shards = 1;
+    uint64 selection = 0;  ///< A hash of the selected rows, the same in every shard of a run.
+
+    TARE_DETAIL_COLD string_view operator[](string_view key) const noexcept {
+        for (size_t i = 0; i + 1 < context.size(); i += 2) {
+            if (context[i] == key) return context[i + 1];
+        }
+        return {};
+    }
+};
+
+struct run_totals {
+    uint64 by_status[status_count]{};
+    uint64 cases = 0;
+    uint64 lacked_asset = 0;
+    uint64 nanoseconds = 0;
+    strings errors;  ///< What went wrong outside any case.
+    exit_status exit = all_is_well;
+
+    uint64 operator[](status outcome) const noexcept {
+        return by_status[static_cast<size_t>(outcome)];
+    }
+};
+
+/// A replay may hold several runs; `finish` comes once, after them all.
+class reporter {
+public:
+    reporter() = default;
+    virtual ~reporter() = default;
+    reporter(const reporter&) = delete;
+    reporter& operator=(const reporter&) = delete;
+
+    /// Each valid line of the stream, without its newline, before what it means is passed on.
+    virtual void add_event(string_view) {}
+    virtual void begin_run(const run_info&) {}
+    virtual void add_case(const case_result&) {}
+    /// What was printed outside any case.
+    virtual void add_output(string_view) {}
+    virtual void add_error(exit_status, string_view) {}
+    /// The stream is cut off or damaged, so that cases may be missing.
+    virtual void add_gap(string_view message) { add_error(not_done_as_asked, message); }
+    virtual void end_run(uint64 /*nanoseconds*/) {}
+    virtual void show_progress(const run_totals&, string_view /*running*/) {}
+    virtual void finish(const run_totals&) {}
+};
+
+/// Writes nanoseconds as seconds: exact, and with no exponent, which some JUnit readers reject.
+TARE_DETAIL_NOINLINE inline writer& write_seconds(writer& out, uint64 nanoseconds) {
+    constexpr uint64 per_second = 1'000'000'000;
+    return (out << nanoseconds / per_second << '.').digits(nanoseconds % per_second, 10, 9);
+}
+
+/// Each failure as "file:line: message" on its own lines, then how many more there were.
+TARE_DETAIL_COLD inline std::string failures_as_text(const case_result& result) {
+    std::string text;
+    string_writer out(text);
+    for (const failure_result& each : result.failures) {
+        out << each.file << ':' << each.line << ": " << each.message << '\n';
+    }
+    if (result.failures_left_out() != 0)
+        out << "and " << result.failures_left_out() << " more failures\n";
+    out.flush();
+    return text;
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_ITERATIONS_HPP
+#define TARE_DETAIL_HAS_RUN_ITERATIONS_HPP
+// Times the iterations of one row, and keeps the scopes of a typical one.
+
+namespace tare::detail {
+
+TARE_DETAIL_COLD inline void write_workers_event(void* to, const worker_line& line) {
+    auto& out = *static_cast<writer*>(to);
+    event workers(out, "workers");
+    workers << line.depth << line.name << (line.is_time ? "ns" : "count") << line.calls
+            << line.workers;
+    for (size_t i = 0; i < line.value_count; ++i) {
+        out << (i == 0 ? "" : ",") << line.values[i].worker << ':' << line.values[i].value;
+    }
+    workers << "" << line.folded.workers << line.folded.min << line.folded.max << line.folded.sum;
+}
+
+class iterations {
+public:
+    iterations(uint64 count, bool measures) noexcept
+        : count_(count),
+          warm_ups_(count > 1 ? 1 : 0),
+          keep_every_((count - warm_ups_ + most_kept - 1) / most_kept),
+          measures_(measures) {}
+
+    void start_row() noexcept {
+        begun_ = 0;
+        ticks_.clear();
+        kept_scopes_.clear();
+    }
+
+    /// Ends the iteration that is running, if one is. Starts another if one is due and `may_go_on`.
+    bool next(bool may_go_on) {
+        if (measures_ && begun_ > warm_ups_) record(static_cast<int64>(os::ticks() - started_));
+        if (begun_ == count_ || (begun_ != 0 && !may_go_on)) return false;
+        if (probes.any_armed()) probes.collect(nullptr, true);
+        ++begun_;
+        started_ = os::ticks();
+        return true;
+    }
+
+    void write_events(writer& out, os::tick_rate& rate) {
+        if (ticks_.empty()) return;
+        if (ticks_.size() > 1) return write_events_of_many(out, rate);
+        event(out, "timing").encoded("1|") << rate.nanoseconds(static_cast<int64>(ticks_[0]));
+        if (!kept_scopes_.empty()) out << kept_scopes_[0];
+    }
+
+private:
+    static constexpr uint64 most_kept = 32;
+
+    void record(int64 ticks) {
+        const size_t sample = ticks_.size();
+        ticks_.push_back(ticks > 0 ? ticks : 0);
+        if (probes.any_armed() && sample % keep_every_ == 0)
+            keep_scopes(static_cast<size_t>(sample / keep_every_));
+    }
+
+    TARE_DETAIL_COLD void keep_scopes(size_t place) {
+        while (kept_scopes_.size() <= place) append(kept_scopes_, "");
+        snapshot taken;
+        probes.collect(&taken, true);
+        string_writer out(kept_scopes_[place]);
+        taken.drain(write_workers_event, static_cast<writer*>(&out));
+    }
+
+    /// Averaging each worker over the iterations would hide a straggler that changes from one to
+    /// the next. So the scopes are those of one real iteration, the nearest to the median time.
+    TARE_DETAIL_COLD void write_events_of_many(writer& out, os::tick_rate& rate) {
+        int64 kept_ticks[most_kept]{};
+        for (size_t i = 0; i < kept_scopes_.size(); ++i)
+            kept_ticks[i] = ticks_[static_cast<size_t>(i * keep_every_)];
+        const double median = sort_for_median(ticks_.data(), ticks_.size());
+        double mean = 0;
+        double variance = 0;
+        const auto samples = static_cast<double>(ticks_.size());
+        for (const int64 each : ticks_) mean += static_cast<double>(each) / samples;
+        for (const int64 each : ticks_)
+            variance += (static_cast<double>(each) - mean) * (static_cast<double>(each) - mean) /
+                        (samples - 1);
+        rate.nanoseconds(ticks_.back());  // Settles the rate, so that the figures keep their order.
+        const auto in_nanoseconds = [&](double ticks) {
+            return rate.nanoseconds(static_cast<int64>(ticks + 0.5));
+        };
+        event(out, "timing") << ticks_.size() << in_nanoseconds(median)
+                             << rate.nanoseconds(ticks_[0]) << rate.nanoseconds(ticks_.back())
+                             << in_nanoseconds(mean) << in_nanoseconds(__builtin_sqrt(variance));
+        const auto distance = [&](size_t i) {
+            return __builtin_fabs(static_cast<double>(kept_ticks[i]) - median);
+        };
+        size_t typical = 0;
+        for (size_t i = 1; i < kept_scopes_.size(); ++i) {
+            if (kept_scopes_[typical].empty() ||
+                (!kept_scopes_[i].empty() && distance(i) < distance(typical)))
+                typical = i;
+        }
+        if (!kept_scopes_.empty()) out << kept_scopes_[typical];
+    }
+
+    uint64 count_;
+    uint64 warm_ups_;
+    uint64 keep_every_;
+    bool measures_;
+    uint64 begun_ = 0;
+    uint64 started_ = 0;
+    std::vector<int64> ticks_;
+    strings kept_scopes_;  ///< The events of every `keep_every_`th measured iteration.
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_OPTIONS_HPP
+#define TARE_DETAIL_HAS_CASES_OPTIONS_HPP
+// Options of a case: its mode, known failures, disabling and time limit.
+
+namespace tare {
+namespace detail {
+
+/// In rising precedence: a row with any nightly part is a nightly row.
+enum class mode : unsigned char { unmarked, precommit, nightly };
+
+/// What the options of a case come to, for one row.
+struct marks {
+    mode run_in = mode::unmarked;
+    const char* expected_failure = nullptr;
+    const char* disabled = nullptr;
+    double timeout = -1;  ///< In seconds; 0 is none, and a negative value the run's default.
+
+    constexpr void add(const marks& more) noexcept {
+        if (more.run_in > run_in) run_in = more.run_in;
+        if (more.expected_failure != nullptr) expected_failure = more.expected_failure;
+        if (more.disabled != nullptr) disabled = more.disabled;
+        if (more.timeout >= 0) timeout = more.timeout;
+    }
+};
+
+template <class Predicate, class Row>
+using asked_of_row = decltype(declval<const Row&>().apply(declval<const Predicate&>()));
+template <class Predicate>
+using asked_alone = decltype(declval<const Predicate&>()());
+
+template <class Predicate>
+struct conditional_option {
+    marks gives;
+    Predicate predicate;
+
+    template <class Row>
+    void mark(marks& row_marks, const Row& values) const {
+        if constexpr (compiles<asked_of_row, Predicate, Row>) {
+            if (values.apply(predicate)) row_marks.add(gives);
+        } else if constexpr (compiles<asked_alone, Predicate>) {
+            if (predicate()) row_marks.add(gives);
+        } else {
+            static_assert(never<Row>,
+                          "tare: a .when() predicate takes the row's columns, or nothing");
+        }
+    }
+};
+
+struct option {
+    marks gives;
+
+    /// Applies the option only to the rows for which `predicate(columns...)` is true.
+    template <class Predicate>
+    constexpr conditional_option<Predicate> when(Predicate predicate) const {
+        return {gives, static_cast<Predicate&&>(predicate)};
+    }
+
+    template <class Row>
+    void mark(marks& row_marks, const Row&) const {
+        row_marks.add(gives);
+    }
+};
+
+struct mode_option : option {};
+
+template <class T>
+inline constexpr bool is_conditional = false;
+template <class P>
+inline constexpr bool is_conditional<conditional_option<P>> = true;
+template <class T>
+inline constexpr bool is_option =
+    is_same<T, option> || is_same<T, mode_option> || is_conditional<T>;
+
+}
+
+/// Runs with `--mode=precommit`, the default, and is left out of `--mode=nightly`.
+inline constexpr detail::mode_option precommit{{{detail::mode::precommit}}};
+/// Runs with `--mode=nightly` and `--mode=all`.
+inline constexpr detail::mode_option nightly{{{detail::mode::nightly}}};
+
+/// The case must fail a check. Passing, crashing and throwing all fail the run.
+constexpr detail::option expected_failure(const char* why) noexcept {
+    return {{detail::mode::unmarked, why}};
+}
+
+/// The case is reported, and runs only with `--mode=disabled`.
+constexpr detail::option disabled(const char* why) noexcept {
+    return {{detail::mode::unmarked, nullptr, why}};
+}
+
+/// Replaces the run's time limit for each row; 0 is none.
+constexpr detail::option timeout(double seconds) noexcept {
+    return {{detail::mode::unmarked, nullptr, nullptr, seconds}};
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_SHAPE_HPP
+#define TARE_DETAIL_HAS_CASES_SHAPE_HPP
+// The structure of a dataset with its types erased. The runner names, checks and finds rows by
+// it, so none of that is compiled again for each dataset, and a product is never walked to do so.
+
+namespace tare::detail {
+
+struct shape {
+    enum kind_t : unsigned char { listed, integers, product, concatenation, zipped, marked };
+
+    kind_t kind = listed;
+    size_t size = 0;  ///< Of a leaf; `check_shape` works out the others.
+    const char* problem = nullptr;
+
+    // Leaves.
+    const char* column = nullptr;  ///< Null when `write_value` names the columns too.
+    const void* source = nullptr;
+    bool (*write_value)(writer&, const void* source, size_t row) = nullptr;
+    uint64 first = 0;  ///< Row i of `integers` is first + i * step, modulo 2^64.
+    uint64 step = 0;
+    bool is_signed = false;
+    bool descends = false;
+
+    // Inner nodes.
+    shape* left = nullptr;
+    shape* right = nullptr;
+    mode run_in = mode::unmarked;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_REGISTRY_HPP
+#define TARE_DETAIL_HAS_CASES_REGISTRY_HPP
+// The list of cases, which static objects add to before `main`.
+
+namespace tare::detail {
+
+/// A case with its dataset evaluated and its types erased.
+struct case_rows {
+    shape* rows;  ///< Null for a case with no dataset.
+    void (*run)(const case_rows&, size_t row);
+    marks (*marks_of)(const case_rows&, size_t row);
+    bool marks_differ_by_row;
+};
+
+class registered_case {
+public:
+    using open_fn = const case_rows& (*)();
+
+    TARE_DETAIL_SHARED static inline const registered_case* newest = nullptr;
+
+    const char* (*suite_signature)();
+    const char* file;
+    unsigned line;
+    const char* name;
+    const registered_case* older = newest;
+
+    /// `opener` evaluates the dataset, after `main` has started.
+    registered_case(const char* (*suite)(), const char* in_file, unsigned at_line,
+                    const char* case_name, open_fn opener,
+                    const case_rows* opened = nullptr) noexcept
+        : suite_signature(suite),
+          file(in_file),
+          line(at_line),
+          name(case_name),
+          open_(opener),
+          opened_(opened) {
+        newest = this;
+    }
+    registered_case(const registered_case&) = delete;
+    registered_case& operator=(const registered_case&) = delete;
+
+    const case_rows& open() const { return open_ != nullptr ? open_() : *opened_; }
+
+private:
+    open_fn open_;
+    const case_rows* opened_;
+};
+
+/// Text that holds the namespaces around `Tag`. A suite can be reopened, so it cannot define
+/// anything; it only declares a tag, and the compiler spells out where.
+template <class Tag>
+const char* suite_signature() {
+    return __PRETTY_FUNCTION__;
+}
+
+}
+
+/// Found by the cases that are in no suite.
+struct tare_enclosing_suite;
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_UTF8_HPP
+#define TARE_DETAIL_HAS_CORE_UTF8_HPP
+// Any bytes as text that a terminal, XML 1.0 and JSON all accept.
+
+namespace tare::detail {
+
+/// The length of the printable UTF-8 character that `text` starts with, or 0 if there is none.
+inline size_t printable_length(text_view text) noexcept {
+    const auto lead = static_cast<unsigned char>(text.data[0]);
+    if (lead < 0x80) return lead >= ' ' && lead != 0x7f ? 1 : 0;
+    const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+    if (lead < 0xc0 || lead > 0xf4 || text.size < length) return 0;
+    unsigned long code = lead & (0x7fU >> length);
+    for (size_t i = 1; i < length; ++i) {
+        const auto next = static_cast<unsigned char>(text.data[i]);
+        if ((next & 0xc0) != 0x80) return 0;
+        code = code << 6 | (next & 0x3fU);
+    }
+    // Overlong forms, and the C1 controls with them.
+    const unsigned long least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
+    const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    const bool banned_in_xml = code == 0xfffe || code == 0xffff;
+    return code < least || code > 0x10ffff || surrogate || banned_in_xml ? 0 : length;
+}
+
+/// How a format spells one ASCII byte, or null for "as it is, if it is printable".
+using respell_fn = const char* (*)(char byte);
+
+/// Writes `text` with each byte that is not printable UTF-8 as the visible text `\xNN`.
+TARE_DETAIL_NOINLINE inline void write_visible(writer& out, text_view text,
+                                               respell_fn respell = nullptr) {
+    size_t clean_from = 0;
+    for (size_t at = 0; at < text.size;) {
+        const char byte = text.data[at];
+        // No format respells a letter or a digit.
+        if ((byte >= 'a' && byte <= 'z') || (byte >= '0' && byte <= '9')) {
+            ++at;
+            continue;
+        }
+        const char* spelling = respell != nullptr ? respell(byte) : nullptr;
+        const size_t length = printable_length({text.data + at, text.size - at});
+        if (spelling == nullptr && length != 0) {
+            at += length;
+            continue;
+        }
+        out << text_view(text.data + clean_from, at - clean_from);
+        if (spelling != nullptr) {
+            out << spelling;
+        } else {
+            const char* backslash = respell != nullptr ? respell('\\') : nullptr;
+            out << (backslash != nullptr ? backslash : "\\") << 'x';
+            out.digits(static_cast<unsigned char>(byte), 16, 2);
+        }
+        clean_from = ++at;
+    }
+    out << text_view(text.data + clean_from, text.size - clean_from);
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_ROWS_HPP
+#define TARE_DETAIL_HAS_CASES_ROWS_HPP
+// Checks, names and finds the rows of a dataset, by its shape.
+
+namespace tare::detail {
+
+/// A longer value is cut, and told apart by its position.
+inline constexpr size_t longest_value_in_name = 200;
+
+/// The columns of `node`, such as "m, n", for messages.
+TARE_DETAIL_COLD inline void write_columns(writer& out, const shape& node) {
+    if (node.left == nullptr) {
+        out << (node.column != nullptr ? node.column : "row");
+        return;
+    }
+    write_columns(out, *node.left);
+    if (node.kind == shape::product || node.kind == shape::zipped)
+        write_columns(out << ", ", *node.right);
+}
+
+/// Works out the size of every node. Returns false, and says why, if the dataset is unusable.
+TARE_DETAIL_COLD inline bool check_shape(shape& node, writer& why) {
+    if (node.left != nullptr && !check_shape(*node.left, why)) return false;
+    if (node.right != nullptr && !check_shape(*node.right, why)) return false;
+    const size_t left = node.left != nullptr ? node.left->size : node.size;
+    const size_t right = node.right != nullptr ? node.right->size : 0;
+    const bool overflows =
+        node.kind == shape::product
+            ? __builtin_mul_overflow(left, right, &node.size)
+            : __builtin_add_overflow(left, node.kind == shape::zipped ? 0 : right, &node.size);
+    const bool unequal = node.kind == shape::zipped && left != right;
+    if (!overflows && !unequal && node.problem == nullptr && node.size != 0) return true;
+    write_columns(why << "the dataset of ", node);
+    if (unequal) {
+        why << " is a zip of unequal sizes, " << left << " and " << right;
+    } else if (overflows) {
+        why << " has too many rows to count: its size overflows";
+    } else {
+        why << ' ' << (node.problem != nullptr ? node.problem : "is empty");
+    }
+    return false;
+}
+
+inline bool has_modes(const shape* node) noexcept {
+    return node != nullptr &&
+           (node->kind == shape::marked || has_modes(node->left) || has_modes(node->right));
+}
+
+/// Calls `visit(node, row)` for each leaf and mode mark that a row is made of, left to right.
+template <class Visit>
+TARE_DETAIL_NOINLINE void for_each_part(const shape& node, size_t row, Visit& visit) {
+    if (node.kind == shape::concatenation) {
+        const bool is_left = row < node.left->size;
+        return for_each_part(is_left ? *node.left : *node.right,
+                             is_left ? row : row - node.left->size, visit);
+    }
+    if (node.right == nullptr) visit(node, row);
+    if (node.left == nullptr) return;
+    const bool is_product = node.kind == shape::product;
+    for_each_part(*node.left, is_product ? row / node.right->size : row, visit);
+    if (node.right != nullptr)
+        for_each_part(*node.right, is_product ? row % node.right->size : row, visit);
+}
+
+inline mode mode_of_row(const shape& rows, size_t row) {
+    mode found = mode::unmarked;
+    auto visit = [&](const shape& part, size_t) {
+        found = part.run_in > found ? part.run_in : found;
+    };
+    for_each_part(rows, row, visit);
+    return found;
+}
+
+inline void write_leaf_name(writer& out, const shape& leaf, size_t row) {
+    if (leaf.column != nullptr) {
+        write_visible(out, leaf.column);
+        out << '=';
+    }
+    if (leaf.kind == shape::integers) {
+        const uint64 value = leaf.first + row * leaf.step;
+        leaf.is_signed ? out << static_cast<int64>(value) : out << value;
+        return;
+    }
+    buffered_writer<longest_value_in_name> value;
+    // What the printer could not pin down, such as an address, would not be the same name twice.
+    const bool exact = leaf.write_value(value, leaf.source, row);
+    if (exact) write_visible(out, value.buffered());
+    if (exact && value.overflowed()) out << "...";
+    if (!exact || value.overflowed()) out << '#' << row;
+}
+
+/// Writes "m=7:n=3". A name is always printable UTF-8 on one line.
+inline void write_row_name(writer& out, const shape& rows, size_t row) {
+    bool is_first = true;
+    auto visit = [&](const shape& part, size_t index) {
+        if (part.left != nullptr) return;
+        if (!is_first) out << ':';
+        is_first = false;
+        write_leaf_name(out, part, index);
+    };
+    for_each_part(rows, row, visit);
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_ID_SET_HPP
+#define TARE_DETAIL_HAS_RUN_ID_SET_HPP
+// The selected ids, in memory that follows how broken up they are and not how many.
+
+#include <vector>
+
+namespace tare::detail {
+
+class id_set {
+public:
+    uint64 size() const noexcept { return size_; }
+
+    /// Adds `count` consecutive ids, all above those so far.
+    TARE_DETAIL_NOINLINE void add(uint64 first, uint64 count) {
+        if (count == 0) return;
+        stretch* const last = stretches_.empty() ? nullptr : &stretches_.back();
+        const uint64 offset = last != nullptr ? first - last->first : 0;
+        const uint64 held = last != nullptr ? size_ - last->ids_before : 0;
+        if (last != nullptr && last->bits == 0 && offset == held) {
+            // The unbroken stretch just grows.
+        } else if (last != nullptr && count == 1 && offset < 64) {
+            if (last->bits == 0) last->bits = (uint64{1} << held) - 1;
+            last->bits |= uint64{1} << offset;
+        } else {
+            stretches_.push_back({first, size_, 0});
+        }
+        size_ += count;
+    }
+
+    /// The id with `rank` smaller ones in the set.
+    TARE_DETAIL_NOINLINE uint64 operator[](uint64 rank) const noexcept {
+        size_t low = 0;
+        for (size_t high = stretches_.size(); high - low > 1;) {
+            const size_t middle = low + (high - low) / 2;
+            (stretches_[middle].ids_before <= rank ? low : high) = middle;
+        }
+        const stretch& found = stretches_[low];
+        uint64 within = rank - found.ids_before;
+        if (found.bits == 0) return found.first + within;
+        uint64 bits = found.bits;
+        for (; within != 0; --within) bits &= bits - 1;
+        return found.first + static_cast<uint64>(__builtin_ctzll(bits));
+    }
+
+    uint64 fingerprint() const noexcept {
+        uint64 state = size_;
+        for (const stretch& each : stretches_)
+            state = hash(hash(hash(state, each.first), each.ids_before), each.bits);
+        return state;
+    }
+
+private:
+    struct stretch {
+        uint64 first;
+        uint64 ids_before;
+        uint64 bits;  ///< Which of the 64 ids from `first` are in; 0 for an unbroken stretch.
+    };
+
+    std::vector<stretch> stretches_;
+    uint64 size_ = 0;
+};
+
+/// A permutation of 0 to `count` - 1 that `seed` picks, with no table: a Feistel network on the
+/// next even power of two, applied again until the result is in range.
+TARE_DETAIL_NOINLINE inline uint64 shuffled(uint64 index, uint64 count, uint64 seed) noexcept {
+    unsigned half = 3;  // Fewer bits would reach too few of a short list's orders.
+    while (half < 32 && count > uint64{1} << 2 * half) ++half;
+    const uint64 mask = (uint64{1} << half) - 1;
+    do {
+        for (uint64 round = 0; round < 6; ++round) {
+            const uint64 low = index & mask;
+            index = low << half | ((index >> half ^ scramble(hash(hash(seed, round), low))) & mask);
+        }
+    } while (index >= count);
+    return index;
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_ROW_NAMES_HPP
+#define TARE_DETAIL_HAS_RUN_ROW_NAMES_HPP
+// Finds rows by name, and proves that no two share one, mostly without naming every row.
+
+namespace tare::detail {
+
+/// Names rows, one at a time, into memory that it reuses.
+class row_namer {
+public:
+    TARE_DETAIL_NOINLINE string_view operator()(const shape& rows, size_t row,
+                                                string_view prefix = "") {
+        name_.clear();
+        write_row_name(out_ << prefix, rows, row);
+        out_.flush();
+        return name_;
+    }
+
+private:
+    std::string name_;
+    string_writer out_{name_};
+};
+
+TARE_DETAIL_COLD inline void find_in_leaf(const shape& leaf, string_view name,
+                                          std::vector<uint64>& found) {
+    row_namer name_of;
+    size_t first = 0;
+    size_t end = leaf.size;
+    if (leaf.kind == shape::integers) {
+        const string_view number = name.substr(name.rfind('=') + 1);
+        int64 negative = 0;
+        uint64 value = 0;
+        if (!parse_integer(number, value) && parse_integer(number, negative))
+            value = static_cast<uint64>(negative);
+        const uint64 row = leaf.descends ? (leaf.first - value) / (0 - leaf.step)
+                                         : (value - leaf.first) / leaf.step;
+        if (row >= leaf.size) return;
+        first = static_cast<size_t>(row);
+        end = first + 1;
+    } else if (leaf.column != nullptr) {
+        const string_view any = name_of(leaf, 0);
+        if (!starts_with(name, any.substr(0, any.find('=') + 1))) return;
+    }
+    for (size_t row = first; row < end; ++row) {
+        if (name_of(leaf, row) == name) found.resize(found.size() + 1, row);
+    }
+}
+
+/// Adds each row of `node` with that name to `found`.
+TARE_DETAIL_COLD inline void find_rows(const shape& node, string_view name,
+                                       std::vector<uint64>& found) {
+    if (node.left == nullptr) return find_in_leaf(node, name, found);
+    if (node.right == nullptr) return find_rows(*node.left, name, found);
+    if (node.kind == shape::concatenation) {
+        find_rows(*node.left, name, found);
+        const size_t from_left = found.size();
+        find_rows(*node.right, name, found);
+        for (size_t i = from_left; i < found.size(); ++i) found[i] += node.left->size;
+        return;
+    }
+    // A value may hold a ':' of its own, so each is tried as the border.
+    for (size_t colon = name.find(':'); colon != string_view::npos;
+         colon = name.find(':', colon + 1)) {
+        std::vector<uint64> lefts;
+        std::vector<uint64> rights;
+        find_rows(*node.right, name.substr(colon + 1), rights);
+        if (!rights.empty()) find_rows(*node.left, name.substr(0, colon), lefts);
+        for (size_t l = 0, r = 0; l < lefts.size(); ++l) {
+            if (node.kind == shape::product) {
+                for (const uint64 right : rights)
+                    found.resize(found.size() + 1, lefts[l] * node.right->size + right);
+                continue;
+            }
+            // Both lists rise, short of odd names, where starting over is still right.
+            if (r == rights.size() || rights[r] > lefts[l]) r = 0;
+            while (r < rights.size() && rights[r] != lefts[l]) ++r;
+            if (r < rights.size()) found.resize(found.size() + 1, lefts[l]);
+        }
+    }
+}
+
+/// Looks for two selected rows of one case that share a name, and hashes the names on the way.
+class duplicate_finder {
+public:
+    uint64 fingerprint = 0;
+
+    /// The rows are those of `selected` from rank `first_rank` on, less `first_id`.
+    TARE_DETAIL_COLD bool find(const shape& rows, const id_set& selected, uint64 first_rank,
+                               uint64 first_id, std::string& name) {
+        const uint64 count = selected.size() - first_rank;
+        budget_ = count < 4096 ? 4096 : count;
+        has_colon_ = false;
+        if (is_distinct_by_parts(rows) && (!has_colon_ || rows.left == nullptr)) return false;
+        const auto row_at = [&](uint64 i) {
+            return static_cast<size_t>(selected[first_rank + i] - first_id);
+        };
+        return find_among(rows, count, row_at, name);
+    }
+
+private:
+    /// False means only that it could not be shown cheaply.
+    TARE_DETAIL_COLD bool is_distinct_by_parts(const shape& node) {
+        fingerprint = hash(hash(hash(hash(fingerprint, node.size), node.first), node.step),
+                           node.column != nullptr ? node.column : "");
+        if (node.kind == shape::integers) return true;
+        if (node.kind == shape::marked) return is_distinct_by_parts(*node.left);
+        if (node.kind == shape::product || node.kind == shape::zipped) {
+            const bool left = is_distinct_by_parts(*node.left);
+            const bool right = is_distinct_by_parts(*node.right);
+            return node.kind == shape::product ? left && right : left || right;
+        }
+        std::string unused;
+        if (node.size <= budget_)
+            return !find_among(
+                node, node.size, [](uint64 i) { return static_cast<size_t>(i); }, unused);
+        has_colon_ = true;  // For all that is known.
+        return false;
+    }
+
+    template <class RowAt>
+    bool find_among(const shape& rows, uint64 count, const RowAt& row_at, std::string& name) {
+        return find_among(
+            rows, count, [](const void* f, uint64 i) { return (*static_cast<const RowAt*>(f))(i); },
+            &row_at, name);
+    }
+
+    /// Keeps 32 bits of each name's hash, and looks back at the names only when those agree.
+    TARE_DETAIL_NOINLINE bool find_among(const shape& rows, uint64 count,
+                                         size_t (*row_at)(const void*, uint64), const void* context,
+                                         std::string& name) {
+        std::vector<unsigned> table(static_cast<size_t>(count + count / 2 + 1));
+        row_namer name_of;
+        row_namer earlier_name_of;
+        for (uint64 i = 0; i < count; ++i) {
+            const string_view text = name_of(rows, row_at(context, i));
+            const uint64 code = hash(0, text);
+            fingerprint = hash(fingerprint, code);
+            has_colon_ = has_colon_ || text.find(':') != string_view::npos;
+            const auto tag = static_cast<unsigned>(code >> 32) | 1U;
+            size_t slot = static_cast<unsigned>(code) % table.size();
+            for (; table[slot] != 0; slot = slot + 1 == table.size() ? 0 : slot + 1) {
+                for (uint64 earlier = 0; table[slot] == tag && earlier < i; ++earlier) {
+                    if (earlier_name_of(rows, row_at(context, earlier)) != text) continue;
+                    name = text;
+                    return true;
+                }
+            }
+            table[slot] = tag;
+        }
+        return false;
+    }
+
+    uint64 budget_ = 0;
+    bool has_colon_ = false;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_CATALOGUE_HPP
+#define TARE_DETAIL_HAS_RUN_CATALOGUE_HPP
+// Every registered case, in a fixed order, with its full name and its ids.
+
+#include <cstring>
+
+namespace tare::detail {
+
+struct listed_case {
+    const registered_case* source;
+    string_view name;         ///< With its suites; with a dataset, a row adds "@columns".
+    const case_rows* opened;  ///< Null if its dataset skipped; it is then one skipped row.
+    string_view skip_reason;
+    bool lacks_asset;
+    uint64 first_id;
+    uint64 size;
+
+    const shape* rows() const noexcept { return opened != nullptr ? opened->rows : nullptr; }
+
+    marks marks_of(size_t row) const {
+        marks found = opened != nullptr ? opened->marks_of(*opened, row) : marks{};
+        if (has_modes(rows())) found.add({mode_of_row(*rows(), row)});
+        return found;
+    }
+
+    TARE_DETAIL_COLD std::string place() const { return concat({source->file, ":", source->line}); }
+};
+
+/// Text that stays where it is for as long as the pool lives.
+class text_pool {
+public:
+    TARE_DETAIL_COLD const std::string& keep(string_view text) {
+        append(texts_, "");
+        // Off the small-string buffer, the bytes do not move with the string.
+        texts_.back().reserve(sizeof(std::string) + text.size());
+        return texts_.back().append(text);
+    }
+
+private:
+    strings texts_;
+};
+
+class catalogue {
+public:
+    std::vector<listed_case> cases;
+    text_pool texts;
+    uint64 row_count = 0;
+
+    /// Names the cases. They are sorted by file and line, since link order must not move ids.
+    TARE_DETAIL_COLD problem gather() {
+        for (const registered_case* each = registered_case::newest; each != nullptr;
+             each = each->older) {
+            cases.push_back({each, texts.keep(full_name(*each)), nullptr, {}, false, 0, 1});
+            if (each->name == nullptr || *each->name == '\0')
+                return concat({cases.back().place(), ": a case has no name"});
+        }
+        sort<listed_case, by_name>(cases.data(), cases.size());
+        for (size_t i = 1; i < cases.size(); ++i) {
+            if (cases[i - 1].name == cases[i].name)
+                return duplicate(cases[i].name, cases[i - 1], cases[i]);
+        }
+        sort<listed_case, by_place>(cases.data(), cases.size());
+        return {};
+    }
+
+    /// Once every case is opened: checks the datasets and gives the ids.
+    TARE_DETAIL_COLD problem number() {
+        for (listed_case& each : cases) {
+            buffered_writer<1024> why;
+            if (each.rows() != nullptr && !check_shape(*each.opened->rows, why)) {
+                return concat({each.place(), ": in '", each.name, "', ", why.buffered()});
+            }
+            each.first_id = row_count;
+            each.size = each.rows() != nullptr ? each.rows()->size : 1;
+            if (__builtin_add_overflow(row_count, each.size, &row_count)) {
+                return concat({each.place(), ": with '", each.name,
+                               "' there are too many rows to count: the size overflows"});
+            }
+        }
+        return find_case_named_like_a_row();
+    }
+
+    TARE_DETAIL_NOINLINE const listed_case& case_with(uint64 id) const noexcept {
+        size_t low = 0;
+        for (size_t high = cases.size(); high - low > 1;) {
+            const size_t middle = low + (high - low) / 2;
+            (cases[middle].first_id <= id ? low : high) = middle;
+        }
+        return cases[low];
+    }
+
+private:
+    static int by_name(const listed_case& a, const listed_case& b) noexcept {
+        return a.name.compare(b.name);
+    }
+
+    static int by_place(const listed_case& a, const listed_case& b) noexcept {
+        if (const int files = std::strcmp(a.source->file, b.source->file)) return files;
+        return a.source->line != b.source->line ? compare_numbers(a.source->line, b.source->line)
+                                                : by_name(a, b);
+    }
+
+    TARE_DETAIL_COLD static std::string full_name(const registered_case& entry) {
+        constexpr string_view prefix = "tare_suite_";
+        std::string name;
+        string_writer out(name);
+        string_view signature = entry.suite_signature();
+        for (size_t at = signature.find(prefix); at != string_view::npos;
+             at = signature.find(prefix)) {
+            signature.remove_prefix(at + prefix.size());
+            out << take_until(signature, ':') << '/';
+        }
+        write_visible(out, entry.name != nullptr ? entry.name : "");
+        out.flush();
+        return name;
+    }
+
+    TARE_DETAIL_COLD static problem duplicate(string_view name, const listed_case& a,
+                                              const listed_case& b) {
+        return concat({"duplicate case name '", name, "', at ", a.place(), " and ", b.place()});
+    }
+
+    TARE_DETAIL_COLD problem find_case_named_like_a_row() const {
+        for (const listed_case& plain : cases) {
+            if (plain.rows() != nullptr || plain.name.find('@') == string_view::npos) continue;
+            for (const listed_case& data : cases) {
+                std::vector<uint64> found;
+                if (data.rows() == nullptr || !starts_with(plain.name, data.name) ||
+                    plain.name[data.name.size()] != '@')
+                    continue;
+                find_rows(*data.rows(), plain.name.substr(data.name.size() + 1), found);
+                if (!found.empty()) return duplicate(plain.name, data, plain);
+            }
+        }
+        return {};
+    }
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_NEAREST_HPP
+#define TARE_DETAIL_HAS_RUN_NEAREST_HPP
+// Finds what the user probably meant.
+
+namespace tare::detail {
+
+/// Letter case, and `_` against `-`, make no difference to a keyword.
+constexpr char folded(char byte) noexcept {
+    return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a')
+           : byte == '_'              ? '-'
+                                      : byte;
+}
+
+TARE_DETAIL_COLD inline bool same_keyword(string_view a, string_view b) noexcept {
+    if (a.size() != b.size()) return false;
+    for (size_t i = 0; i < a.size(); ++i) {
+        if (folded(a[i]) != folded(b[i])) return false;
+    }
+    return true;
+}
+
+class nearest_match {
+public:
+    explicit nearest_match(string_view wanted) noexcept
+        : wanted_(wanted.data(), wanted.size() < longest ? wanted.size() : longest) {}
+
+    /// The best candidate holds the closest copy of the wanted text, with the least around it.
+    TARE_DETAIL_COLD void consider(string_view candidate) {
+        size_t edits[longest + 1];
+        for (size_t i = 0; i <= wanted_.size(); ++i) edits[i] = i;
+        size_t fewest = wanted_.size();
+        for (const char byte : candidate) {
+            for (size_t i = 1, diagonal = 0; i <= wanted_.size(); ++i) {
+                const size_t replaced = diagonal + (folded(byte) == folded(wanted_[i - 1]) ? 0 : 1);
+                const size_t shifted = (edits[i] < edits[i - 1] ? edits[i] : edits[i - 1]) + 1;
+                diagonal = edits[i];
+                edits[i] = replaced < shifted ? replaced : shifted;
+            }
+            if (edits[wanted_.size()] < fewest) fewest = edits[wanted_.size()];
+        }
+        const size_t surplus =
+            candidate.size() > wanted_.size() ? candidate.size() - wanted_.size() : 0;
+        const size_t score = fewest * 16 + (surplus < 15 ? surplus : 15);
+        if (score >= best_score_) return;
+        best_score_ = score;
+        best_ = concat({candidate});
+    }
+
+    /// "; the nearest is 'x'", or nothing if there was no candidate.
+    TARE_DETAIL_COLD std::string hint() const {
+        return best_.empty() ? std::string() : concat({"; the nearest is '", best_, "'"});
+    }
+
+private:
+    static constexpr size_t longest = 200;
+
+    string_view wanted_;
+    std::string best_;
+    size_t best_score_ = ~size_t{0};
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_REPORT_CONSOLE_HPP
+#define TARE_DETAIL_HAS_REPORT_CONSOLE_HPP
+// The `console` report: quiet about what passed, and complete about what did not.
+
+namespace tare::detail {
+
+/// Each level shows all that the ones before it do.
+enum class log_level { none, config, errors, measurements, tests, debug, all };
+
+struct console_style {
+    log_level level = log_level::measurements;
+    bool colour = false;
+    bool colour_on_terminal = true;
+    bool always_shows_timing = false;
+    size_t terminal_width = 0;  ///< 0 if there is no terminal to show progress on.
+};
+
+class console_reporter final : public reporter {
+public:
+    console_reporter(writer& out, console_style style) : out_(out), style_(style) {}
+
+    TARE_DETAIL_COLD void begin_run(const run_info& run) override {
+        planned_ += run.cases;
+        rerun_ = concat({run["rerun"]});
+        if (!shows(log_level::config)) return;
+        clear_progress();
+        out_ << "tare: " << run.cases << (run.cases == 1 ? " case" : " cases");
+        if (run.shards > 1) out_ << ", shard " << run.shard << '/' << run.shards;
+        write_text(concat({", mode ", run["mode"], ", seed ", run["seed"],
+                           run["order"] == "shuffled" ? ", shuffled\n" : "\n"}));
+        for (size_t i = 0; shows(log_level::debug) && i + 1 < run.context.size(); i += 2) {
+            write_text(concat({"  ", run.context[i], ": ", run.context[i + 1], "\n"}));
+        }
+    }
+
+    void add_case(const case_result& result) override {
+        const bool has_measurements =
+            shows(log_level::measurements) && (!result.scopes.empty() || shows_timing(result));
+        const bool has_news =
+            !result.output.empty() || has_measurements || went_wrong(result.outcome);
+        if (shows(log_level::tests) ||
+            (shows(log_level::errors) && (has_news || has_room_for_note(result.outcome)))) {
+            write_case(result, has_measurements);
+        }
+    }
+
+    TARE_DETAIL_COLD void add_output(string_view text) override {
+        if (!shows(log_level::errors)) return;
+        clear_progress();
+        write_output(text, "");
+    }
+
+    TARE_DETAIL_COLD void show_progress(const run_totals& so_far, string_view running) override {
+        if (style_.terminal_width == 0 || !shows(log_level::config)) return;
+        const std::string line = concat({"[", so_far.cases, "/", planned_, "] ", running});
+        // A line that wrapped could not be erased. No character is wider than its bytes.
+        size_t size = line.size() < style_.terminal_width ? line.size() : style_.terminal_width - 1;
+        while (size != 0 && size < line.size() && (line[size] & 0xc0) == 0x80) --size;
+        write_visible(out_ << '\r', {line.data(), size});
+        write_spaces(out_, progress_size_ > size ? progress_size_ - size : 0);
+        progress_size_ = size > progress_size_ ? size : progress_size_;
+    }
+
+    TARE_DETAIL_COLD void finish(const run_totals& totals) override {
+        if (!shows(log_level::config)) return;
+        clear_progress();
+        if (notes_ > most_notes)
+            out_ << "and " << notes_ - most_notes
+                 << " more that did not run or pass; --log-level=tests lists them\n";
+        out_ << '\n';
+        write_coloured(totals.exit == all_is_well ? green : red,
+                       totals.exit == all_is_well ? "OK" : "FAILED");
+        write_duration(
+            out_ << ": " << totals.cases << (totals.cases == 1 ? " case in " : " cases in "),
+            totals.nanoseconds);
+        for (size_t i = 0; i < status_count; ++i)
+            out_ << (i == 0 ? ": " : ", ") << totals.by_status[i] << ' ' << labels[i].in_sentence;
+        if (!totals.errors.empty())
+            out_ << "; " << totals.errors.size() << " wrong with the run itself";
+        out_ << '\n';
+    }
+
+private:
+    static constexpr const char* red = "\x1b[1;31m";
+    static constexpr const char* green = "\x1b[32m";
+    static constexpr const char* yellow = "\x1b[33m";
+    static constexpr struct {
+        const char* heading;
+        const char* in_sentence;
+    } labels[status_count] = {{"passed", "passed"},
+                              {"FAILED", "failed"},
+                              {"CRASHED", "crashed"},
+                              {"TIMED OUT", "timed out"},
+                              {"expected failure", "expected failure"},
+                              {"UNEXPECTED PASS", "unexpected pass"},
+                              {"skipped", "skipped"},
+                              {"disabled", "disabled"},
+                              {"not run", "not run"}};
+
+    /// One-line notes on skipped cases and the like, before they would bury the failures.
+    static constexpr uint64 most_notes = 20;
+
+    bool shows(log_level level) const noexcept { return style_.level >= level; }
+
+    bool shows_timing(const case_result& result) const noexcept {
+        return result.timing.samples >
+               (style_.always_shows_timing || shows(log_level::all) ? 0U : 1U);
+    }
+
+    bool has_room_for_note(status outcome) noexcept {
+        return outcome != status::passed && ++notes_ <= most_notes;
+    }
+
+    TARE_DETAIL_COLD void write_case(const case_result& result, bool with_measurements) {
+        const bool is_wrong = went_wrong(result.outcome);
+        clear_progress();
+        if (is_wrong) out_ << '\n';
+        write_coloured(is_wrong                           ? red
+                       : result.outcome == status::passed ? green
+                                                          : yellow,
+                       labels[static_cast<size_t>(result.outcome)].heading);
+        write_visible(out_ << ' ', result.name);
+        if (shows(log_level::tests)) {
+            write_duration(out_ << " (id " << result.id << ", ", result.nanoseconds);
+            out_ << ')';
+        }
+        if (!is_wrong && !result.reason.empty()) write_visible(out_ << ": ", result.reason);
+        out_ << '\n';
+        write_output(result.output, "  | ");
+        if (is_wrong || shows(log_level::debug)) write_text(failures_as_text(result));
+        if (with_measurements) write_measurements(result);
+        if (is_wrong)
+            write_text(concat(
+                {"rerun: ", rerun_, " ", shell_quoted(concat({"--case=", result.name})), "\n"}));
+    }
+
+    TARE_DETAIL_COLD void write_measurements(const case_result& result) {
+        const timing_result& timing = result.timing;
+        if (shows_timing(result)) {
+            write_duration(out_ << "  wall_clock_time:          Median: ", timing.median);
+            if (timing.samples > 1) {
+                write_duration(out_ << ", Min: ", timing.min);
+                write_duration(out_ << ", Avg: ", timing.mean);
+                write_duration(out_ << ", Max: ", timing.max);
+                write_duration(out_ << ", Deviation: ", timing.deviation);
+            }
+            out_ << ", Samples: " << timing.samples << '\n';
+        }
+        std::string tree;
+        string_writer lines(tree);
+        for (const worker_line& line : result.scopes)
+            write_worker_line(lines, line, 2, shows(log_level::debug));
+        lines.flush();
+        write_text(tree);
+    }
+
+    TARE_DETAIL_COLD static void write_duration(writer& out, uint64 nanoseconds) {
+        const time_unit unit = unit_for(static_cast<double>(nanoseconds));
+        write_real(out, static_cast<double>(nanoseconds), unit.style);
+        out << ' ' << unit.name;
+    }
+
+    /// What a case printed goes out as it is, colours and all.
+    TARE_DETAIL_COLD void write_output(string_view text, const char* margin) {
+        while (!text.empty()) out_ << margin << take_until(text, '\n') << '\n';
+    }
+
+    TARE_DETAIL_COLD void write_text(string_view text) {
+        write_visible(out_, text, [](char byte) {
+            return byte == '\n' ? "\n" : byte == '\t' ? "\t" : nullptr;
+        });
+    }
+
+    TARE_DETAIL_COLD void write_coloured(const char* colour, const char* text) {
+        out_ << (style_.colour ? colour : "") << text << (style_.colour ? "\x1b[0m" : "");
+    }
+
+    TARE_DETAIL_COLD void clear_progress() {
+        if (progress_size_ == 0) return;
+        write_spaces(out_ << '\r', progress_size_);
+        out_ << '\r';
+        progress_size_ = 0;
+    }
+
+    writer& out_;
+    console_style style_;
+    std::string rerun_;
+    uint64 planned_ = 0;
+    uint64 notes_ = 0;
+    size_t progress_size_ = 0;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_REPORT_JSON_HPP
+#define TARE_DETAIL_HAS_REPORT_JSON_HPP
+// The `json` report. docs/reports.md describes its fields.
+
+namespace tare::detail {
+
+class json_reporter final : public reporter {
+public:
+    explicit json_reporter(writer& out) : out_(out) {}
+
+    TARE_DETAIL_COLD void begin_run(const run_info& run) override {
+        if (runs_++ == 0) return open_document(run);
+        string_writer later(later_contexts_);
+        write_context(later << (runs_ > 2 ? ",\n" : "\n"), run);
+    }
+
+    void add_case(const case_result& result) override {
+        out_ << (has_cases_ ? ",\n{\"id\": " : "\n{\"id\": ") << result.id;
+        has_cases_ = true;
+        write_string(out_ << ", \"name\": ", result.name);
+        out_ << ", \"status\": \"" << name_of(result.outcome);
+        write_seconds(out_ << "\", \"seconds\": ", result.nanoseconds);
+        write_string(out_ << ", \"file\": ", result.file) << ", \"line\": " << result.line;
+        if (!result.mode.empty()) write_string(out_ << ", \"mode\": ", result.mode);
+        if (!result.reason.empty()) write_string(out_ << ", \"reason\": ", result.reason);
+        if (!result.output.empty()) write_string(out_ << ", \"output\": ", result.output);
+        if (runs_ > 1) out_ << ", \"run\": " << runs_ - 1;
+        if (result.failure_count != 0) out_ << ", \"failure_count\": " << result.failure_count;
+        out_ << ", \"failures\": [";
+        if (!result.failures.empty()) write_failures(result);
+        out_ << "], \"measurements\": [";
+        const bool wrote_scopes = !result.scopes.empty() && write_scopes(result);
+        if (result.timing.samples != 0) write_timing(result.timing, wrote_scopes);
+        out_ << "]}";
+    }
+
+    TARE_DETAIL_COLD void finish(const run_totals& totals) override {
+        if (runs_ == 0) open_document({});
+        out_ << "\n],\n";
+        if (runs_ > 1) out_ << "\"later_runs\": [" << later_contexts_ << "\n],\n";
+        out_ << "\"summary\": {\"cases\": " << totals.cases;
+        for (size_t i = 0; i < status_count; ++i)
+            out_ << ", \"" << status_names[i] << "\": " << totals.by_status[i];
+        write_seconds(out_ << ", \"seconds\": ", totals.nanoseconds);
+        out_ << ", \"exit_status\": " << static_cast<int>(totals.exit) << ", \"errors\": [";
+        for (const std::string& error : totals.errors)
+            write_string(out_ << (&error == totals.errors.data() ? "" : ", "), error);
+        out_ << "]}}\n";
+    }
+
+private:
+    static const char* respell(char byte) {
+        switch (byte) {
+            case '"': return "\\\"";
+            case '\\': return "\\\\";
+            case '\n': return "\\n";
+            case '\r': return "\\r";
+            case '\t': return "\\t";
+            default: return nullptr;
+        }
+    }
+
+    TARE_DETAIL_NOINLINE static writer& write_string(writer& out, string_view text) {
+        write_visible(out << '"', text, respell);
+        return out << '"';
+    }
+
+    TARE_DETAIL_COLD static void write_context(writer& out, const run_info& run) {
+        out << '{';
+        for (size_t i = 0; i + 1 < run.context.size(); i += 2) {
+            const string_view key = run.context[i];
+            write_string(out << (i == 0 ? "" : ", "), key) << ": ";
+            uint64 number = 0;
+            const bool is_number =
+                key == "seed" || key == "iterations" || key == "jobs" || key == "cores";
+            is_number&& parse_integer(run.context[i + 1], number)
+                ? out << number
+                : write_string(out, run.context[i + 1]);
+        }
+        out << '}';
+    }
+
+    TARE_DETAIL_COLD void open_document(const run_info& run) {
+        write_context(out_ << "{\"format\": 1,\n\"context\": ", run);
+        out_ << ",\n\"cases\": [";
+    }
+
+    TARE_DETAIL_COLD void write_failures(const case_result& result) {
+        for (const failure_result& each : result.failures) {
+            write_string(
+                out_ << (&each == result.failures.data() ? "{\"file\": " : ", {\"file\": "),
+                each.file);
+            write_string(out_ << ", \"line\": " << each.line << ", \"message\": ", each.message)
+                << '}';
+        }
+    }
+
+    void write_timing(const timing_result& timing, bool follows_another) {
+        out_ << (follows_another ? ", " : "")
+             << "{\"name\": \"wall_clock_time\", \"instrument\": \"" << wall_clock_instrument;
+        write_seconds(out_ << "\", \"unit\": \"s\", \"median\": ", timing.median)
+            << ", \"samples\": " << timing.samples;
+        if (timing.samples > 1) {
+            write_seconds(out_ << ", \"min\": ", timing.min);
+            write_seconds(out_ << ", \"max\": ", timing.max);
+            write_seconds(out_ << ", \"mean\": ", timing.mean);
+            write_seconds(out_ << ", \"deviation\": ", timing.deviation);
+        }
+        out_ << '}';
+    }
+
+    /// Returns whether it wrote any: a scope that only holds others has no measurement.
+    TARE_DETAIL_COLD bool write_scopes(const case_result& result) {
+        bool wrote = false;
+        strings paths;
+        for (const worker_line& line : result.scopes) {
+            while (paths.size() > line.depth) paths.pop_back();
+            append(paths,
+                   paths.empty() ? concat({line.name}) : concat({paths.back(), "/", line.name}));
+            const summary<int64> all = line.summarise();
+            if (all.workers == 0) continue;
+            write_string(out_ << (wrote ? ", {\"name\": " : "{\"name\": "), paths.back());
+            wrote = true;
+            out_ << ", \"instrument\": \""
+                 << (line.is_time ? wall_clock_instrument : count_instrument) << "\", \"unit\": \""
+                 << (line.is_time ? "s" : "count");
+            write_figure("\", \"median\": ", line,
+                         line.value_count != 0 ? median_of(line) : all.average());
+            out_ << ", \"workers\": [";
+            const char* separator = "";
+            line.for_each_worker([&](const int64* value) {
+                value != nullptr ? write_value(separator, line, *value)
+                                 : out_ << separator << "null";
+                separator = ", ";
+            });
+            write_real("], \"imbalance\": ", all.imbalance());
+            if (all.straggler < most_distinct_workers) out_ << ", \"straggler\": " << all.straggler;
+            write_spread(line, all);
+            if (line.is_time) out_ << ", \"calls\": " << line.calls;
+            if (line.folded.workers != 0) {
+                out_ << ", \"later_workers\": {\"count\": " << line.folded.workers;
+                write_spread(line, line.folded);
+                out_ << '}';
+            }
+            out_ << '}';
+        }
+        return wrote;
+    }
+
+    TARE_DETAIL_COLD void write_spread(const worker_line& line, const summary<int64>& values) {
+        write_value(", \"min\": ", line, values.min);
+        write_figure(", \"mean\": ", line, values.average());
+        write_value(", \"max\": ", line, values.max);
+        values.overflowed ? write_figure(", \"sum\": ", line, values.real_sum)
+                          : write_value(", \"sum\": ", line, values.sum);
+    }
+
+    TARE_DETAIL_COLD static double median_of(const worker_line& line) {
+        int64 values[most_distinct_workers];
+        for (size_t i = 0; i < line.value_count; ++i) values[i] = line.values[i].value;
+        return sort_for_median(values, line.value_count);
+    }
+
+    /// Counts stay integers, which a double could not hold exactly.
+    TARE_DETAIL_COLD writer& write_value(const char* before, const worker_line& line, int64 value) {
+        return line.is_time ? write_figure(before, line, static_cast<double>(value))
+                            : out_ << before << value;
+    }
+
+    writer& write_figure(const char* before, const worker_line& line, double value) {
+        return write_real(before, line.is_time ? value / 1e9 : value);
+    }
+
+    /// Every real here is finite: it is made from integers, with no division by zero.
+    TARE_DETAIL_COLD writer& write_real(const char* before, double value) {
+        char digits[32];
+        const char* const end = std::to_chars(digits, digits + sizeof digits, value).ptr;
+        return out_ << before << text_view(digits, static_cast<size_t>(end - digits));
+    }
+
+    writer& out_;
+    std::string later_contexts_;
+    uint64 runs_ = 0;
+    bool has_cases_ = false;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_OUTPUT_FILE_HPP
+#define TARE_DETAIL_HAS_OS_OUTPUT_FILE_HPP
+// Where a report goes. A regular file is replaced only by a complete one; devices, pipes and
+// links are written through.
+
+#include <sys/ioctl.h>
+
+namespace tare::detail::os {
+
+/// Buffers writes to a descriptor, and remembers the first error.
+class file_writer : public buffered_writer<32768> {
+public:
+    file_writer() noexcept : buffered_writer(write_through, this) {}
+
+    descriptor file;
+    int error = 0;
+
+    /// Copies all that was written here, which must be to a scratch file, to `other`.
+    TARE_DETAIL_COLD void copy_to(file_writer& other) {
+        flush();
+        if (error == 0) error = ::lseek(file.get(), 0, SEEK_SET) == 0 ? 0 : errno;
+        const auto pass_on = [](void* to, text_view bytes) {
+            *static_cast<file_writer*>(to) << bytes;
+        };
+        if (error == 0) error = read_all(file.get(), pass_on, &other);
+        if (other.error == 0) other.error = error;
+    }
+
+private:
+    static void write_through(void* context, text_view bytes) {
+        auto& self = *static_cast<file_writer*>(context);
+        if (self.error == 0) self.error = write_all(self.file.get(), bytes);
+    }
+};
+
+class output_file : public file_writer {
+public:
+    output_file() = default;
+    TARE_DETAIL_COLD ~output_file() { abandon(); }
+
+    /// Whether `path` is, by any name, the file that `fd` is open on.
+    TARE_DETAIL_COLD static bool names(const char* path, int fd) noexcept {
+        struct stat named {};
+        struct stat open {};
+        return ::stat(path, &named) == 0 && ::fstat(fd, &open) == 0 &&
+               named.st_dev == open.st_dev && named.st_ino == open.st_ino;
+    }
+
+    /// The same for two paths that lead to one file, which need not exist yet. Empty for a device.
+    TARE_DETAIL_COLD static std::string identity(const std::string& path) {
+        struct stat found {};
+        if (::stat(path.c_str(), &found) == 0) {
+            return S_ISCHR(found.st_mode) ? std::string()
+                                          : concat({found.st_dev, ":", found.st_ino});
+        }
+        const size_t name_at = path.rfind('/') + 1;
+        const std::string folder = concat({string_view(path.data(), name_at), "."});
+        return concat({absolute_path(folder.c_str()), "/", path.c_str() + name_at});
+    }
+
+    TARE_DETAIL_COLD problem open_standard(int fd) {
+        path_ = fd == STDOUT_FILENO ? "standard output" : "standard error";
+        is_stream_ = true;
+        return adopt(::fcntl(fd, F_DUPFD_CLOEXEC, 3));
+    }
+
+    TARE_DETAIL_COLD problem open(const std::string& path) {
+        path_ = path;
+        struct stat entry {};
+        struct stat target {};
+        const bool has_entry = ::lstat(path.c_str(), &entry) == 0;
+        const bool has_target = ::stat(path.c_str(), &target) == 0;
+        if (has_entry) {
+            const int fd =
+                ::open(path.c_str(), O_WRONLY | O_CLOEXEC | (has_target ? 0 : O_CREAT), 0666);
+            is_stream_ = has_target && !S_ISREG(target.st_mode);
+            if (fd < 0 || is_stream_) return adopt(fd);
+            link_target_.reset(fd);
+            if (S_ISLNK(entry.st_mode) || entry.st_nlink > 1) return adopt(scratch_file());
+            link_target_.reset();
+        }
+        // Beside the file, so that one rename replaces it; short, so that any valid name has room.
+        static unsigned made = 0;
+        draft_path_ = concat(
+            {string_view(path.data(), path.rfind('/') + 1), ".tare-", ::getpid(), "-", ++made});
+        ::unlink(draft_path_.c_str());
+        const int fd = ::open(draft_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (fd >= 0 && has_entry) ::fchmod(fd, entry.st_mode & 0777);
+        return adopt(fd);
+    }
+
+    /// Whether someone may be reading as it is written.
+    bool is_stream() const noexcept { return is_stream_; }
+
+    /// 0 if this is no terminal.
+    TARE_DETAIL_COLD size_t terminal_width() const noexcept {
+        winsize size{};
+        if (::ioctl(file.get(), TIOCGWINSZ, &size) != 0) return 0;
+        return size.ws_col != 0 ? size.ws_col : 80;
+    }
+
+    TARE_DETAIL_COLD problem commit() {
+        flush();
+        if (link_target_.is_open() && error == 0) error = write_to_link_target();
+        if (!file.reset() && error == 0) error = errno;
+        if (error == 0 && !draft_path_.empty() &&
+            std::rename(draft_path_.c_str(), path_.c_str()) != 0)
+            error = errno;
+        abandon();
+        return error == 0 ? problem() : describe_error();
+    }
+
+    /// Leaves the old file as it was.
+    TARE_DETAIL_COLD void abandon() noexcept {
+        if (!draft_path_.empty()) ::unlink(draft_path_.c_str());
+        disown();
+    }
+
+    /// For a forked child, which must neither hold the file open nor remove the draft.
+    TARE_DETAIL_COLD void disown() noexcept {
+        draft_path_.clear();
+        file.reset();
+        link_target_.reset();
+    }
+
+    TARE_DETAIL_COLD problem describe_error() const {
+        return concat({"cannot write ", path_, ": ", error_text(error)});
+    }
+
+private:
+    TARE_DETAIL_COLD problem adopt(int fd) {
+        error = fd < 0 ? errno : 0;
+        file.reset(fd);
+        return error == 0 ? problem() : describe_error();
+    }
+
+    TARE_DETAIL_COLD int write_to_link_target() {
+        const int fd = link_target_.get();
+        const off_t size = ::lseek(file.get(), 0, SEEK_END);
+        // Claim the space first: on a full disk the old content then survives.
+        if (::fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, size) != 0 && errno == ENOSPC) return ENOSPC;
+        file_writer target;
+        target.file.reset(::dup(fd));
+        copy_to(target);
+        target.flush();
+        return target.error != 0 ? target.error : ::ftruncate(fd, size) != 0 ? errno : 0;
+    }
+
+    std::string path_;
+    std::string draft_path_;
+    descriptor link_target_;
+    bool is_stream_ = false;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_REPORT_JUNIT_HPP
+#define TARE_DETAIL_HAS_REPORT_JUNIT_HPP
+// The `junit` report, as Jenkins and GitLab read it.
+
+namespace tare::detail {
+
+class junit_reporter final : public reporter {
+public:
+    /// The counts come first in the file, so the cases wait on disk and not in memory.
+    TARE_DETAIL_COLD explicit junit_reporter(os::file_writer& out) : out_(out) {
+        cases_.file.reset(os::scratch_file());
+        if (!cases_.file.is_open()) out_.error = errno;
+    }
+
+    TARE_DETAIL_COLD void begin_run(const run_info& run) override {
+        if (!first_run_.context.empty()) return;
+        for (const std::string& each : run.context) append(first_run_.context, each);
+        const string_view program = first_run_["program"];
+        if (!program.empty()) program_ = program.substr(program.rfind('/') + 1);
+    }
+
+    void add_case(const case_result& result) override {
+        // The class is the suite. A row's name, after the '@', may hold slashes of its own.
+        const size_t suite_size = result.name.rfind('/', result.name.find('@'));
+        write_attribute(
+            cases_ << "<testcase", "classname",
+            suite_size == string_view::npos ? program_ : result.name.substr(0, suite_size));
+        write_attribute(cases_, "name", result.name);
+        write_attribute(cases_, "file", result.file) << " line=\"" << result.line;
+        write_seconds(cases_ << "\" time=\"", result.nanoseconds) << '"';
+        if (result.outcome == status::passed && result.output.empty()) {
+            cases_ << "/>\n";
+        } else {
+            write_case_body(result);
+        }
+    }
+
+    /// Readers show only test cases, so an error of the run must be one.
+    TARE_DETAIL_COLD void add_error(exit_status, string_view message) override {
+        write_attribute(cases_ << "<testcase", "classname", program_);
+        cases_ << " name=\"(run error " << ++run_errors_ << ")\" time=\"0\">";
+        write_element("error", "run_error", first_line(message), message);
+        cases_ << "</testcase>\n";
+    }
+
+    TARE_DETAIL_COLD void finish(const run_totals& totals) override {
+        out_ << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
+        write_counts(out_ << "<testsuites", totals) << ">\n";
+        write_counts(out_ << "<testsuite", totals);
+        // The usual schema wants this time with no zone.
+        const string_view date = first_run_["date"];
+        if (!date.empty()) write_attribute(out_, "timestamp", date.substr(0, date.size() - 1));
+        write_attribute(out_, "hostname", first_run_["host"]) << ">\n<properties>\n";
+        for (size_t i = 0; i + 1 < first_run_.context.size(); i += 2) {
+            write_attribute(out_ << "<property", "name", first_run_.context[i]);
+            write_attribute(out_, "value", first_run_.context[i + 1]) << "/>\n";
+        }
+        out_ << "</properties>\n";
+        cases_.copy_to(out_);
+        out_ << "</testsuite>\n</testsuites>\n";
+    }
+
+private:
+    static const char* respell_text(char byte) {
+        switch (byte) {
+            case '&': return "&amp;";
+            case '<': return "&lt;";
+            case '>': return "&gt;";
+            case '\r': return "&#13;";
+            case '\n': return "\n";
+            case '\t': return "&#9;";
+            default: return nullptr;
+        }
+    }
+
+    static const char* respell_attribute(char byte) {
+        return byte == '"' ? "&quot;" : byte == '\n' ? "&#10;" : respell_text(byte);
+    }
+
+    static string_view first_line(string_view text) { return take_until(text, '\n'); }
+
+    TARE_DETAIL_NOINLINE static writer& write_attribute(writer& out, const char* name,
+                                                        string_view value) {
+        write_visible(out << ' ' << name << "=\"", value, respell_attribute);
+        return out << '"';
+    }
+
+    TARE_DETAIL_COLD writer& write_counts(writer& out, const run_totals& totals) const {
+        const uint64 failures = totals[status::failed] + totals[status::unexpected_pass];
+        const uint64 errors = totals[status::crashed] + totals[status::timed_out];
+        write_attribute(out, "name", program_)
+            << " tests=\"" << totals.cases + run_errors_ << "\" failures=\"" << failures
+            << "\" errors=\"" << errors + run_errors_ << "\" skipped=\""
+            << totals.cases - totals[status::passed] - failures - errors;
+        return write_seconds(out << "\" time=\"", totals.nanoseconds) << '"';
+    }
+
+    TARE_DETAIL_COLD void write_case_body(const case_result& result) {
+        cases_ << '>';
+        const char* const type = name_of(result.outcome);
+        const std::string failures = failures_as_text(result);
+        if (result.outcome == status::crashed || result.outcome == status::timed_out) {
+            write_element("error", type, first_line(result.reason), failures);
+        } else if (went_wrong(result.outcome)) {
+            write_element("failure", type,
+                          result.failures.empty() ? type : first_line(result.failures[0].message),
+                          failures);
+        } else if (result.outcome != status::passed) {
+            write_element("skipped", nullptr, concat({type, ": ", result.reason}), failures);
+        }
+        if (!result.output.empty()) {
+            write_visible(cases_ << "<system-out>", result.output, respell_text);
+            cases_ << "</system-out>";
+        }
+        cases_ << "</testcase>\n";
+    }
+
+    TARE_DETAIL_COLD void write_element(const char* tag, const char* type, string_view message,
+                                        string_view text) {
+        write_attribute(cases_ << '<' << tag, "message", message);
+        if (type != nullptr) write_attribute(cases_, "type", type);
+        write_visible(cases_ << '>', text, respell_text);
+        cases_ << "</" << tag << '>';
+    }
+
+    os::file_writer& out_;
+    os::file_writer cases_;
+    run_info first_run_;
+    string_view program_ = "tare";
+    uint64 run_errors_ = 0;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_REPORT_LOG_HPP
+#define TARE_DETAIL_HAS_REPORT_LOG_HPP
+// The `log` report: the event stream itself.
+
+namespace tare::detail {
+
+class log_reporter final : public reporter {
+public:
+    explicit log_reporter(writer& out) : out_(out) {}
+
+    void add_event(string_view line) override { out_ << line << '\n'; }
+
+private:
+    writer& out_;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_REPORT_SHARD_LEDGER_HPP
+#define TARE_DETAIL_HAS_REPORT_SHARD_LEDGER_HPP
+// Keeps count of the shards in merged logs, to name the ones that are missing.
+
+namespace tare::detail {
+
+class shard_ledger {
+public:
+    TARE_DETAIL_COLD void add(const run_info& run) {
+        if (run.shards > 1) seen_.push_back({run.selection, run.shards, run.shard});
+    }
+
+    /// A sentence for each sharded run that lacks some. Runs differ by their selection of rows.
+    TARE_DETAIL_COLD strings missing() {
+        sort<shard, in_order>(seen_.data(), seen_.size());
+        strings sentences;
+        for (size_t first = 0, end = 0; first < seen_.size(); first = end) {
+            while (end < seen_.size() && compare_runs(seen_[first], seen_[end]) == 0) ++end;
+            const std::string list = list_missing(first, end);
+            if (list.empty()) continue;
+            const bool has_other_runs = end - first != seen_.size();
+            append(sentences,
+                   concat({"missing shard ", list,
+                           has_other_runs ? "; logs that selected other rows are of another run"
+                                          : ""}));
+        }
+        return sentences;
+    }
+
+private:
+    struct shard {
+        uint64 selection;
+        uint64 count;
+        uint64 index;
+    };
+
+    static int compare_runs(const shard& a, const shard& b) noexcept {
+        return a.selection != b.selection ? compare_numbers(a.selection, b.selection)
+                                          : compare_numbers(a.count, b.count);
+    }
+
+    static int in_order(const shard& a, const shard& b) noexcept {
+        const int runs = compare_runs(a, b);
+        return runs != 0 ? runs : compare_numbers(a.index, b.index);
+    }
+
+    /// The same shards may come from several machines: each must be there as often as any is.
+    TARE_DETAIL_COLD std::string list_missing(size_t first, size_t end) const {
+        constexpr int most_named = 20;
+        size_t copies = 0;
+        for (size_t at = first, from = first; at < end; ++at) {
+            if (seen_[at].index != seen_[from].index) from = at;
+            if (at - from + 1 > copies) copies = at - from + 1;
+        }
+        std::string list;
+        int named = 0;
+        size_t at = first;
+        for (uint64 index = 1; index <= seen_[first].count; ++index) {
+            size_t found = 0;
+            for (; at < end && seen_[at].index == index; ++at) ++found;
+            if (found == copies) continue;
+            if (named++ == most_named) return concat({list, " and more"});
+            list = concat({list, list.empty() ? "" : ", ", index, "/", seen_[first].count,
+                           found != 0 ? " (another shard is there more often)" : ""});
+        }
+        return list;
+    }
+
+    std::vector<shard> seen_;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_REPORT_TAP_HPP
+#define TARE_DETAIL_HAS_REPORT_TAP_HPP
+// The `tap` report, in version 13, which both Meson and `prove` read.
+
+namespace tare::detail {
+
+class tap_reporter final : public reporter {
+public:
+    explicit tap_reporter(writer& out) : out_(out) {}
+
+    void add_case(const case_result& result) override {
+        const bool is_known_failure = result.outcome == status::expected_failure;
+        write_point(!went_wrong(result.outcome) && !is_known_failure, result.name);
+        // An unexpected pass is no "ok # TODO", which the readers would let through.
+        if (is_known_failure) {
+            write_text(out_ << " # TODO ", result.reason);
+        } else if (result.outcome != status::passed && !went_wrong(result.outcome)) {
+            write_text(out_ << " # SKIP " << name_of(result.outcome) << ": ", result.reason);
+        }
+        out_ << '\n';
+        if (!result.failures.empty()) write_comment(failures_as_text(result));
+        if (!result.output.empty()) write_comment(result.output);
+    }
+
+    TARE_DETAIL_COLD void add_error(exit_status, string_view message) override {
+        write_point(false, "(run error)");
+        out_ << '\n';
+        write_comment(message);
+    }
+
+    TARE_DETAIL_COLD void finish(const run_totals&) override {
+        if (points_ == 0) out_ << version_line;
+        out_ << "1.." << points_ << (points_ == 0 ? " # SKIP no case was selected\n" : "\n");
+    }
+
+private:
+    static constexpr const char* version_line = "TAP version 13\n";
+
+    /// Meson takes "\# SKIP" for a directive in spite of the backslash, so no '#' may remain.
+    static void write_text(writer& out, string_view text) {
+        write_visible(out, text, [](char byte) { return byte == '#' ? "\\x23" : nullptr; });
+    }
+
+    TARE_DETAIL_NOINLINE void write_point(bool ok, string_view name) {
+        if (points_ == 0) out_ << version_line;
+        write_text(out_ << (ok ? "ok " : "not ok ") << ++points_ << " - ", name);
+    }
+
+    TARE_DETAIL_COLD void write_comment(string_view text) {
+        while (!text.empty()) {
+            write_visible(out_ << "# ", take_until(text, '\n'));
+            out_ << '\n';
+        }
+    }
+
+    writer& out_;
+    uint64 points_ = 0;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_REPORT_REPORT_SET_HPP
+#define TARE_DETAIL_HAS_REPORT_REPORT_SET_HPP
+// All the reports of a run: opens their files, passes everything on to each, and keeps the totals.
+
+namespace tare::detail {
+
+enum class report_format { console, json, junit, tap, log };
+/// In the order of the enumeration.
+inline constexpr const char* report_format_names = "console json junit tap log";
+
+struct report_request {
+    report_format format;
+    std::string path;  ///< Empty for standard output.
+};
+
+/// Writes "tare: message" to standard error.
+TARE_DETAIL_COLD inline void complain(string_view message) {
+    buffered_writer<1024> out(platform::write_error);
+    write_visible(out << "tare: ", message,
+                  [](char byte) { return byte == '\n' ? "\n" : nullptr; });
+    (out << '\n').flush();
+}
+
+class report_set final : public reporter {
+public:
+    report_set() = default;
+    TARE_DETAIL_COLD ~report_set() override {
+        while (const entry* const each = first_) {
+            first_ = each->next;
+            delete each;
+        }
+    }
+
+    /// The console goes to standard output unless a report that is asked for does.
+    TARE_DETAIL_COLD problem open(const std::vector<report_request>& requests,
+                                  console_style style) {
+        for (const report_request& each : requests) {
+            problem trouble = add(each, style);
+            if (!trouble.empty()) return trouble;
+        }
+        return uses_standard_output_ ? problem() : add({report_format::console, {}}, style);
+    }
+
+    /// Whether standard output holds a report that other text would spoil.
+    bool owns_standard_output() const noexcept { return owns_standard_output_; }
+    const run_totals& totals() const noexcept { return totals_; }
+    shard_ledger& shards() noexcept { return shards_; }
+
+    void add_event(string_view line) override {
+        if (has_log_) for_each([&](reporter& each) { each.add_event(line); });
+    }
+
+    TARE_DETAIL_COLD void begin_run(const run_info& run) override {
+        shards_.add(run);
+        for_each([&](reporter& each) { each.begin_run(run); });
+    }
+
+    void add_case(const case_result& result) override {
+        ++totals_.cases;
+        ++totals_.by_status[static_cast<size_t>(result.outcome)];
+        if (result.lacked_asset && result.outcome == status::skipped) ++totals_.lacked_asset;
+        if (went_wrong(result.outcome)) raise_exit(case_went_wrong);
+        for_each([&](reporter& each) { each.add_case(result); });
+    }
+
+    TARE_DETAIL_COLD void add_output(string_view text) override {
+        for_each([&](reporter& each) { each.add_output(text); });
+    }
+
+    TARE_DETAIL_COLD void add_error(exit_status exit, string_view message) override {
+        raise_exit(exit);
+        if (totals_.errors.size() == most_errors) return;
+        append(totals_.errors, message);
+        for_each([&](reporter& each) { each.add_error(exit, message); });
+    }
+
+    void end_run(uint64 nanoseconds) override { totals_.nanoseconds += nanoseconds; }
+
+    TARE_DETAIL_COLD void show_running(string_view name) {
+        for_each([&](reporter& each) { each.show_progress(totals_, name); });
+    }
+
+    /// Lets whoever watches a terminal or a pipe see what has happened so far.
+    TARE_DETAIL_NOINLINE void flush_streams() {
+        for (entry* each = first_; each != nullptr; each = each->next) {
+            if (each->file.is_stream()) each->file.flush();
+        }
+    }
+
+    /// Completes every report. The console comes last, so that its verdict knows of a full disk.
+    TARE_DETAIL_COLD exit_status commit() {
+        for (const bool consoles : {false, true}) {
+            for (entry* each = first_; each != nullptr; each = each->next) {
+                if (each->is_console != consoles) continue;
+                each->writes->finish(totals_);
+                const problem trouble = each->file.commit();
+                if (!trouble.empty()) append(totals_.errors, trouble);
+                if (!trouble.empty()) raise_exit(not_done_as_asked);
+            }
+        }
+        for (const std::string& error : totals_.errors) complain(error);
+        return totals_.exit;
+    }
+
+    /// Leaves every old report as it was.
+    TARE_DETAIL_COLD void abandon() {
+        for (entry* each = first_; each != nullptr; each = each->next) each->file.abandon();
+    }
+
+    /// For a forked child.
+    TARE_DETAIL_COLD void disown() {
+        for (entry* each = first_; each != nullptr; each = each->next) each->file.disown();
+    }
+
+private:
+    static constexpr size_t most_errors = 100;
+
+    struct entry {
+        os::output_file file;
+        std::string identity;
+        reporter* writes = nullptr;
+        entry* next = nullptr;
+        bool is_console = false;
+
+        ~entry() { delete writes; }
+    };
+
+    template <class Visit>
+    void for_each(Visit visit) {
+        for (entry* each = first_; each != nullptr; each = each->next) visit(*each->writes);
+    }
+
+    void raise_exit(exit_status exit) noexcept {
+        totals_.exit = exit > totals_.exit ? exit : totals_.exit;
+    }
+
+    TARE_DETAIL_COLD problem add(const report_request& request, console_style style) {
+        const std::string& path = request.path;
+        const std::string identity = path.empty() ? std::string() : os::output_file::identity(path);
+        // Reopening a file that standard output is redirected to would write over it. /dev/null may
+        // be shared.
+        const auto is_standard = [&](int fd) {
+            return path != "/dev/null" && os::output_file::names(path.c_str(), fd);
+        };
+        const bool to_error =
+            path == "/dev/stderr" ||
+            (path != "/dev/stdout" && !is_standard(STDOUT_FILENO) && is_standard(STDERR_FILENO));
+        const bool to_output =
+            !to_error && (path.empty() || path == "/dev/stdout" || is_standard(STDOUT_FILENO));
+        if (to_output && uses_standard_output_)
+            return "two reports cannot share standard output; give one a path, as in "
+                   "--report=json:FILE";
+        entry** last = &first_;
+        for (; *last != nullptr; last = &(*last)->next) {
+            if (!identity.empty() && (*last)->identity == identity)
+                return concat({"two reports cannot share ", path});
+        }
+        entry& added = *(*last = new entry);
+        added.identity = identity;
+        added.is_console = request.format == report_format::console;
+        uses_standard_output_ = uses_standard_output_ || to_output;
+        owns_standard_output_ = owns_standard_output_ || (to_output && !added.is_console);
+        problem trouble = to_output || to_error
+                              ? added.file.open_standard(to_output ? STDOUT_FILENO : STDERR_FILENO)
+                              : added.file.open(path);
+        added.writes = make_reporter(request.format, added.file, style);
+        return trouble.empty() && added.file.error != 0 ? added.file.describe_error() : trouble;
+    }
+
+    TARE_DETAIL_COLD reporter* make_reporter(report_format format, os::output_file& file,
+                                             console_style style) {
+        switch (format) {
+            case report_format::json: return new json_reporter(file);
+            case report_format::junit: return new junit_reporter(file);
+            case report_format::tap: return new tap_reporter(file);
+            case report_format::log: has_log_ = true; return new log_reporter(file);
+            case report_format::console: break;
+        }
+        style.terminal_width = os::environment("TERM") == "dumb" ? 0 : file.terminal_width();
+        style.colour = style.colour || (style.colour_on_terminal && style.terminal_width != 0 &&
+                                        os::environment("NO_COLOR").empty());
+        return new console_reporter(file, style);
+    }
+
+    entry* first_ = nullptr;
+    run_totals totals_;
+    shard_ledger shards_;
+    bool has_log_ = false;
+    bool uses_standard_output_ = false;
+    bool owns_standard_output_ = false;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_OPTIONS_HPP
+#define TARE_DETAIL_HAS_RUN_OPTIONS_HPP
+// What a run is asked to do.
+
+namespace tare::detail {
+
+enum class run_mode { precommit, nightly, all, disabled };
+/// In the order of the enumeration.
+inline constexpr const char* run_mode_names = "precommit nightly all disabled";
+
+enum class command { run, list, list_for_ctest, help };
+
+struct run_options {
+    std::string program;
+    command to_do = command::run;
+
+    // Which rows, and in what order.
+    run_mode mode = run_mode::precommit;
+    bool mode_is_given = false;
+    strings filters;
+    strings excludes;
+    strings exact_names;
+    std::vector<uint64> id_bounds;  ///< The first and last id of each range, in turn.
+    std::string rerun_log;
+    bool allow_empty = false;
+    uint64 shard = 1;
+    uint64 shards = 1;
+    bool shuffle = false;
+    uint64 repeat = 1;
+
+    // How each runs.
+    uint64 iterations = 1;
+    uint64 seed = 0;
+    bool seed_is_given = false;
+    bool measures = true;
+    std::string assets;
+    bool error_on_missing_assets = false;
+    uint64 timeout_microseconds = 300'000'000;
+    bool timeout_is_given = false;
+    bool ignores_timeouts_of_cases = false;
+    bool stop_on_error = false;
+    bool throw_errors = false;
+    bool isolate = true;
+    uint64 jobs = 1;
+
+    // What comes of it.
+    std::vector<report_request> reports;
+    strings replays;
+    console_style console;
+    uint64 skip_exit_status = 0;
+
+    /// Every flag that was applied, as `name=value`: what a restarted worker is given.
+    strings applied;
+    /// The flags that a rerun of one case needs, ready for a shell.
+    std::string rerun_flags;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_FLAG_VALUES_HPP
+#define TARE_DETAIL_HAS_RUN_FLAG_VALUES_HPP
+// Reads the value of a flag. Each function gives a problem that says what was wanted.
+
+namespace tare::detail {
+
+TARE_DETAIL_COLD inline problem read_number(string_view text, uint64 least, uint64 most,
+                                            uint64& value) {
+    text = trimmed(text);
+    if (starts_with(text, "+")) text.remove_prefix(1);
+    if (parse_integer(text, value) && value >= least && value <= most) return {};
+    return concat({"it takes a whole number from ", least, " to ", most});
+}
+
+/// `keywords` are separated by spaces.
+TARE_DETAIL_COLD inline problem read_keyword(string_view text, string_view keywords, int& index) {
+    nearest_match nearest(trimmed(text));
+    index = 0;
+    for (string_view rest = keywords; !rest.empty(); ++index) {
+        const string_view keyword = take_until(rest, ' ');
+        if (same_keyword(keyword, trimmed(text))) return {};
+        nearest.consider(keyword);
+    }
+    index = 0;
+    return concat({"it takes one of: ", keywords, nearest.hint()});
+}
+
+TARE_DETAIL_COLD inline string_view keyword_at(string_view keywords, int index) {
+    for (; index != 0; --index) take_until(keywords, ' ');
+    return take_until(keywords, ' ');
+}
+
+TARE_DETAIL_COLD inline problem read_switch(string_view text, bool& value) {
+    int index = 0;
+    problem trouble = read_keyword(text, "no yes off on false true 0 1", index);
+    value = index % 2 != 0;
+    return trouble;
+}
+
+/// Decimal seconds with an optional "s". By hand, as libc++ has no `from_chars` for reals.
+TARE_DETAIL_COLD inline problem read_seconds(string_view text, uint64& microseconds) {
+    text = trimmed(text);
+    if (!text.empty() && folded(text.back()) == 's') text.remove_suffix(1);
+    const bool has_digit = text.find_first_not_of('.') != string_view::npos;
+    const std::string whole = concat({"0", take_until(text, '.')});
+    const std::string fraction = concat({text, "000000"});
+    uint64 seconds = 0;
+    if (!has_digit || !parse_integer(whole, seconds) || seconds > 1'000'000'000 ||
+        fraction.find_first_not_of("0123456789") != string_view::npos) {
+        return "it takes seconds, such as 30 or 0.5, or 0 for no limit";
+    }
+    parse_integer({fraction.data(), 6}, microseconds);
+    microseconds += seconds * 1'000'000;
+    // Rounding down to 0 would turn the shortest limit into none.
+    if (microseconds == 0 && fraction.find_first_not_of('0') != string_view::npos) microseconds = 1;
+    return {};
+}
+
+inline constexpr uint64 no_last_id = ~uint64{0};
+
+/// "1,4,...,9" is 1 and 4 to 9. A leading "..." starts at 0, and a last one has no end.
+TARE_DETAIL_COLD inline problem read_ids(string_view text, std::vector<uint64>& bounds) {
+    const size_t start = bounds.size();
+    const auto add_range = [&](uint64 id) { bounds.resize(bounds.size() + 2, id); };
+    bool is_open = false;
+    while (!trimmed(text).empty()) {
+        const string_view item = trimmed(take_until(text, ','));
+        uint64 id = 0;
+        if ((item == "..." || item == "\u2026") && !is_open) {
+            if (bounds.size() == start) add_range(0);
+            bounds.back() = no_last_id;
+            is_open = true;
+        } else if (!parse_integer(item, id) || id == no_last_id) {
+            return concat({"'", item, "' is not an id; write ranges as in 1,4,...,9"});
+        } else if (!is_open) {
+            add_range(id);
+        } else if (id < bounds[bounds.size() - 2]) {
+            return concat({"the range that ends at ", id, " runs backwards"});
+        } else {
+            bounds.back() = id;
+            is_open = false;
+        }
+    }
+    return bounds.size() == start ? "it takes ids, as in 1,4,...,9" : "";
+}
+
+TARE_DETAIL_COLD inline problem read_shard(string_view text, run_options& options) {
+    const string_view index = take_until(text, '/');
+    const bool is_valid = read_number(text, 1, 1'000'000, options.shards).empty() &&
+                          read_number(index, 1, options.shards, options.shard).empty();
+    return is_valid ? "" : "it takes I/N, with I from 1 to N, and N up to 1000000";
+}
+
+TARE_DETAIL_COLD inline problem read_report(string_view text, run_options& options) {
+    int format = 0;
+    const bool has_colon = text.find(':') != string_view::npos;
+    problem trouble = read_keyword(take_until(text, ':'), report_format_names, format);
+    if (trouble.empty() && has_colon && text.empty()) return "the path after ':' is empty";
+    options.reports.push_back(
+        {static_cast<report_format>(format), concat({text == "-" ? "" : text})});
+    return trouble;
+}
+
+/// The listed instruments add to the defaults, which only "none" turns off.
+TARE_DETAIL_COLD inline problem read_instruments(string_view text, run_options& options) {
+    while (!text.empty()) {
+        int index = 0;
+        problem trouble =
+            read_keyword(take_until(text, ','), "none all wall_clock_timer counter", index);
+        if (!trouble.empty()) return trouble;
+        options.measures = options.console.always_shows_timing = index != 0;
+    }
+    return {};
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_GLOB_HPP
+#define TARE_DETAIL_HAS_RUN_GLOB_HPP
+// Patterns for names: `*` is any text, `?` is one character, and all else is itself.
+
+namespace tare::detail {
+
+/// With `text_goes_on`, says whether some text that starts with `text` could match.
+TARE_DETAIL_NOINLINE inline bool glob_matches(string_view pattern, string_view text,
+                                              bool text_goes_on = false) noexcept {
+    const auto after_character = [&](size_t at) {
+        while (++at < text.size() && (text[at] & 0xc0) == 0x80) {
+        }
+        return at;
+    };
+    // Only the latest star is ever reconsidered, which keeps the time quadratic at worst.
+    size_t after_star = string_view::npos;
+    size_t star_reach = 0;
+    size_t at = 0;
+    for (size_t read = 0; read < text.size();) {
+        const bool has_more = at < pattern.size();
+        if (has_more && pattern[at] == '*') {
+            after_star = ++at;
+            star_reach = read;
+            if (text_goes_on || at == pattern.size()) return true;
+        } else if (has_more && (pattern[at] == '?' || pattern[at] == text[read])) {
+            read = pattern[at++] == '?' ? after_character(read) : read + 1;
+        } else if (after_star != string_view::npos) {
+            at = after_star;
+            read = star_reach = after_character(star_reach);
+        } else {
+            return false;
+        }
+    }
+    return text_goes_on || pattern.find_first_not_of('*', at) == string_view::npos;
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_SELECTION_HPP
+#define TARE_DETAIL_HAS_RUN_SELECTION_HPP
+// Which rows the options select. A row is named only if a pattern cannot be decided without.
+
+namespace tare::detail {
+
+/// The most rows of one case that are selected, or looked at one by one.
+inline constexpr uint64 most_rows = 1'000'000'000;
+
+class selection {
+public:
+    id_set ids;
+    /// Of the selected rows' ids and names: equal wherever the same rows are selected.
+    uint64 fingerprint = 0;
+
+    selection(const catalogue& all, const run_options& options) : all_(all), options_(options) {}
+    TARE_DETAIL_COLD ~selection() {}  // NOLINT(modernize-use-equals-default): compiled once.
+
+    TARE_DETAIL_COLD problem make() {
+        filter_was_met_.resize(options_.filters.size(), 0);
+        name_was_met_.resize(options_.exact_names.size(), 0);
+        for (size_t i = 0; i < options_.exact_names.size(); ++i)
+            names_.push_back({options_.exact_names[i], i});
+        sort<wanted_name, by_text>(names_.data(), names_.size());
+        for (const listed_case& each : all_.cases) {
+            problem trouble = select_from(each);
+            if (!trouble.empty()) return concat({each.place(), ": ", trouble});
+        }
+        fingerprint = hash(duplicates_.fingerprint, ids.fingerprint());
+        return explain_what_was_not_met();
+    }
+
+private:
+    enum class reach { none, some_rows, every_row };
+
+    struct wanted_name {
+        string_view text;
+        size_t index;
+    };
+
+    static int by_text(const wanted_name& a, const wanted_name& b) noexcept {
+        return a.text.compare(b.text);
+    }
+
+    /// A pattern that matches a case's own name takes all its rows.
+    TARE_DETAIL_COLD reach reach_of(string_view pattern, const listed_case& each) const {
+        if (glob_matches(pattern, each.name)) return reach::every_row;
+        if (each.rows() == nullptr || !glob_matches(pattern, prefix_, true)) return reach::none;
+        return pattern.back() == '*' && glob_matches(pattern, prefix_) ? reach::every_row
+                                                                       : reach::some_rows;
+    }
+
+    TARE_DETAIL_COLD problem select_from(const listed_case& each) {
+        prefix_ = concat({each.name, "@"});
+        if (!look_at_patterns(each)) return {};
+        varies_ =
+            each.rows() != nullptr && (each.opened->marks_differ_by_row || has_modes(each.rows()));
+        if (!varies_ && !needs_names_ && names_.empty() && !is_in_mode(each.marks_of(0))) return {};
+        std::vector<uint64> bounds;
+        problem trouble = find_candidates(each, bounds);
+        const uint64 first_rank = ids.size();
+        for (size_t i = 0; i < bounds.size() && trouble.empty(); i += 2)
+            trouble = select_between(each, bounds[i], bounds[i + 1]);
+        if (!trouble.empty() || ids.size() == first_rank) return trouble;
+        duplicates_.fingerprint = hash(duplicates_.fingerprint, each.name);
+        std::string twice;
+        if (each.rows() == nullptr || !names_.empty() ||
+            !duplicates_.find(*each.rows(), ids, first_rank, each.first_id, twice))
+            return {};
+        return duplicate_row(twice);
+    }
+
+    TARE_DETAIL_COLD problem duplicate_row(string_view row_name) const {
+        return concat({"duplicate case name '", prefix_, row_name,
+                       "': two rows of the dataset are named alike"});
+    }
+
+    /// Returns false if no row of the case can be selected.
+    TARE_DETAIL_COLD bool look_at_patterns(const listed_case& each) {
+        passes_filters_ = options_.filters.empty();
+        needs_names_ = false;
+        for (size_t i = 0; i < options_.filters.size(); ++i) {
+            const reach reached = reach_of(options_.filters[i], each);
+            if (reached == reach::every_row) filter_was_met_[i] = 1;
+            passes_filters_ = passes_filters_ || reached == reach::every_row;
+            needs_names_ = needs_names_ || reached == reach::some_rows;
+        }
+        if (!passes_filters_ && !needs_names_) return false;
+        for (const std::string& pattern : options_.excludes) {
+            const reach reached = reach_of(pattern, each);
+            if (reached == reach::every_row) return false;
+            needs_names_ = needs_names_ || reached == reach::some_rows;
+        }
+        return true;
+    }
+
+    /// Gives the first and last row of each stretch that names and ids allow, in rising order.
+    TARE_DETAIL_COLD problem find_candidates(const listed_case& each, std::vector<uint64>& bounds) {
+        if (names_.empty()) {
+            for (uint64 id = each.first_id, last = 0;
+                 next_wanted_ids(id, last) && id - each.first_id < each.size; id = last + 1) {
+                if (last - each.first_id >= each.size) last = each.first_id + each.size - 1;
+                bounds.resize(bounds.size() + 2, id - each.first_id);
+                bounds.back() = last - each.first_id;
+            }
+            return {};
+        }
+        std::vector<uint64> rows;
+        problem trouble = find_named_rows(each, rows);
+        sort<uint64, compare_numbers<uint64>>(rows.data(), rows.size());
+        for (const uint64 row : rows) {
+            uint64 id = each.first_id + row;
+            uint64 last = 0;
+            const bool has_wanted_id = next_wanted_ids(id, last) && id == each.first_id + row;
+            if (has_wanted_id && (bounds.empty() || bounds.back() != row))
+                bounds.resize(bounds.size() + 2, row);
+        }
+        return trouble;
+    }
+
+    /// Moves `id` up to the next that `--filter-id` allows, and finds the end of its range.
+    TARE_DETAIL_COLD bool next_wanted_ids(uint64& id, uint64& last) const noexcept {
+        const std::vector<uint64>& bounds = options_.id_bounds;
+        uint64 first = bounds.empty() ? id : ~uint64{0};
+        last = ~uint64{0};
+        for (size_t i = 0; i < bounds.size(); i += 2) {
+            const uint64 from = bounds[i] < id ? id : bounds[i];
+            if (bounds[i + 1] < id || from >= first) continue;
+            first = from;
+            last = bounds[i + 1];
+        }
+        id = first;
+        return first != ~uint64{0};
+    }
+
+    /// The place of the first wanted name that is not below `text`.
+    TARE_DETAIL_NOINLINE size_t first_name_from(string_view text) const noexcept {
+        size_t low = 0;
+        for (size_t high = names_.size(); low < high;) {
+            const size_t middle = low + (high - low) / 2;
+            names_[middle].text < text ? low = middle + 1 : high = middle;
+        }
+        return low;
+    }
+
+    /// Whether `text` is wanted. It counts as met, each time it was given.
+    TARE_DETAIL_NOINLINE bool meet_name(string_view text) noexcept {
+        size_t at = first_name_from(text);
+        const size_t first = at;
+        for (; at < names_.size() && names_[at].text == text; ++at)
+            name_was_met_[names_[at].index] = 1;
+        return at != first;
+    }
+
+    TARE_DETAIL_COLD problem find_named_rows(const listed_case& each, std::vector<uint64>& rows) {
+        if (each.rows() == nullptr) {
+            if (meet_name(each.name)) rows.resize(1, 0);
+            return {};
+        }
+        const size_t first = first_name_from(prefix_);
+        size_t end = first;
+        while (end < names_.size() && starts_with(names_[end].text, prefix_)) ++end;
+        // One search may walk a whole list of values, so for many names one pass is quicker.
+        if (end - first > 16 && each.size <= most_rows / 100) {
+            for (size_t row = 0; row < each.size; ++row) {
+                if (meet_name(name_of_(*each.rows(), row, prefix_)))
+                    rows.resize(rows.size() + 1, row);
+            }
+            return {};
+        }
+        for (size_t at = first; at < end; ++at) {
+            const string_view row_name = names_[at].text.substr(prefix_.size());
+            const size_t before = rows.size();
+            find_rows(*each.rows(), row_name, rows);
+            if (rows.size() > before + 1) return duplicate_row(row_name);
+            if (rows.size() > before) name_was_met_[names_[at].index] = 1;
+        }
+        return {};
+    }
+
+    TARE_DETAIL_NOINLINE problem select_between(const listed_case& each, uint64 first,
+                                                uint64 last) {
+        if (last - first >= most_rows) {
+            return concat(
+                {"'", each.name, "' has ", last - first + 1,
+                 " rows to run or to match, and the limit is ", most_rows,
+                 "; pick rows with --case or --filter-id, or leave it out with --exclude"});
+        }
+        if (!varies_ && !needs_names_) {
+            if (is_in_mode(each.marks_of(0))) ids.add(each.first_id + first, last - first + 1);
+            return {};
+        }
+        for (auto row = static_cast<size_t>(first); row <= last; ++row) {
+            if (needs_names_ && !passes_patterns(name_of_(*each.rows(), row, prefix_))) continue;
+            if (is_in_mode(each.marks_of(row))) ids.add(each.first_id + row, 1);
+        }
+        return {};
+    }
+
+    bool passes_patterns(string_view name) {
+        bool passes = passes_filters_;
+        for (size_t i = 0; i < options_.filters.size(); ++i) {
+            if ((passes && filter_was_met_[i] != 0) || !glob_matches(options_.filters[i], name))
+                continue;
+            filter_was_met_[i] = 1;
+            passes = true;
+        }
+        for (const std::string& pattern : options_.excludes)
+            passes = passes && !glob_matches(pattern, name);
+        return passes;
+    }
+
+    TARE_DETAIL_NOINLINE bool is_in_mode(const marks& row) noexcept {
+        const run_mode wanted = options_.mode;
+        const bool is_in = wanted == run_mode::disabled ? row.disabled != nullptr
+                           : wanted == run_mode::precommit
+                               ? row.run_in != mode::nightly
+                               : wanted == run_mode::all || row.run_in != mode::precommit;
+        mode_left_some_out_ = mode_left_some_out_ || !is_in;
+        return is_in;
+    }
+
+    /// One mistyped name among good ones would otherwise go unnoticed.
+    TARE_DETAIL_COLD problem explain_what_was_not_met() {
+        if (options_.allow_empty) return {};
+        if (all_.cases.empty()) {
+            return "no case is registered. If the cases are in a library, the linker has left them "
+                   "out: "
+                   "link the whole archive, as tare_link_tests() does in CMake";
+        }
+        const bool saw_every_name = names_.empty() && options_.id_bounds.empty();
+        for (size_t i = 0; i < options_.filters.size() && saw_every_name; ++i) {
+            if (filter_was_met_[i] == 0)
+                return no_match("no case matches --filter='", options_.filters[i]);
+        }
+        for (size_t i = 0;
+             i < names_.size() && options_.filters.empty() && options_.excludes.empty(); ++i) {
+            if (name_was_met_[i] == 0)
+                return no_match("no case is named '", options_.exact_names[i]);
+        }
+        for (size_t i = 0; i < options_.id_bounds.size(); i += 2) {
+            if (options_.id_bounds[i] < all_.row_count) continue;
+            return concat({"no case has the id ", options_.id_bounds[i], "; the last is ",
+                           all_.row_count - 1});
+        }
+        if (ids.size() != 0) return {};
+        if (!mode_left_some_out_)
+            return "no case is selected: each is left out by --filter, --exclude, --case or "
+                   "--filter-id";
+        return concat({"no case is selected: none of those that match is in --mode=",
+                       keyword_at(run_mode_names, static_cast<int>(options_.mode)),
+                       "; try --mode=all"});
+    }
+
+    TARE_DETAIL_COLD problem no_match(const char* opening, string_view wanted) {
+        nearest_match nearest(wanted);
+        for (const listed_case& each : all_.cases) {
+            if (each.rows() == nullptr) nearest.consider(each.name);
+            const uint64 tried = starts_with(wanted, each.name) ? 10'000 : 10;
+            prefix_ = concat({each.name, "@"});
+            for (size_t row = 0; each.rows() != nullptr && row < each.size && row < tried; ++row) {
+                nearest.consider(name_of_(*each.rows(), row, prefix_));
+            }
+        }
+        return concat({opening, wanted, "'", nearest.hint()});
+    }
+
+    const catalogue& all_;
+    const run_options& options_;
+    std::vector<wanted_name> names_;
+    std::vector<uint64> filter_was_met_;
+    std::vector<uint64> name_was_met_;
+    duplicate_finder duplicates_;
+    row_namer name_of_;
+    bool mode_left_some_out_ = false;
+
+    // Of the case at hand.
+    std::string prefix_;
+    bool passes_filters_ = false;
+    bool needs_names_ = false;
+    bool varies_ = false;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_PLAN_HPP
+#define TARE_DETAIL_HAS_RUN_PLAN_HPP
+// The rows of this run, by position: selected, sharded, repeated and shuffled. Every worker makes
+// the same plan, so a position is all that they need to agree on.
+
+namespace tare::detail {
+
+struct planned_row {
+    const listed_case* from;
+    size_t row;
+
+    uint64 id() const noexcept { return from->first_id + row; }
+};
+
+class plan {
+public:
+    catalogue all;
+
+    explicit plan(const run_options& options) : options_(options), selected_(all, options) {}
+
+    /// Call once the catalogue is gathered and its cases are opened.
+    TARE_DETAIL_COLD problem select() {
+        problem trouble = all.number();
+        if (trouble.empty()) trouble = selected_.make();
+        // A shard takes every Nth row, which spreads a slow case's rows over them all.
+        in_shard_ = (selected_.ids.size() + options_.shards - options_.shard) / options_.shards;
+        if (__builtin_mul_overflow(in_shard_, options_.repeat, &size_))
+            return "--repeat gives too many rows to count";
+        return trouble;
+    }
+
+    uint64 size() const noexcept { return size_; }
+    uint64 fingerprint() const noexcept { return selected_.fingerprint; }
+
+    TARE_DETAIL_NOINLINE planned_row operator[](uint64 position) const noexcept {
+        uint64 index = position < in_shard_ ? position : position % in_shard_;
+        if (options_.shuffle)
+            index = shuffled(index, in_shard_, hash(options_.seed, position / in_shard_));
+        const uint64 id = selected_.ids[index * options_.shards + options_.shard - 1];
+        const listed_case& from = all.case_with(id);
+        return {&from, static_cast<size_t>(id - from.first_id)};
+    }
+
+    /// Valid until the next call.
+    TARE_DETAIL_NOINLINE string_view name_of(planned_row planned) {
+        if (planned.from->rows() == nullptr) return planned.from->name;
+        if (named_case_ != planned.from) prefix_ = concat({planned.from->name, "@"});
+        named_case_ = planned.from;
+        return name_of_(*planned.from->rows(), planned.row, prefix_);
+    }
+
+private:
+    const run_options& options_;
+    selection selected_;
+    uint64 in_shard_ = 0;
+    uint64 size_ = 0;
+    row_namer name_of_;
+    const listed_case* named_case_ = nullptr;
+    std::string prefix_;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_EXECUTOR_HPP
+#define TARE_DETAIL_HAS_RUN_EXECUTOR_HPP
+// Runs rows and turns what they do into events. A worker and an in-process run differ only in
+// where the events go, and in what follows a case that cannot be unwound.
+
+#include <csetjmp>
+
+namespace tare::detail {
+
+/// Further failures of one case are counted, but not described.
+inline constexpr uint64 most_described_failures = 100;
+
+TARE_DETAIL_COLD inline std::string timeout_message(uint64 limit_microseconds) {
+    return concat(
+        {"timed out after ", to_string(static_cast<double>(limit_microseconds) / 1e6), " s"});
+}
+
+class executor {
+public:
+    executor(const executor&) = delete;
+    executor& operator=(const executor&) = delete;
+
+protected:
+    /// The hooks are plain functions, so they find their executor here.
+    static inline executor* current = nullptr;
+    static inline bool is_forked_child = false;
+
+    TARE_DETAIL_COLD executor(const run_options& options, worker_slot_state& slot)
+        : options_(options),
+          slot_(slot),
+          plan_(options),
+          iterations_(options.iterations, options.measures) {
+        os::start_ticks();
+        [[maybe_unused]] static const int watches_forks =
+            ::pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+        is_forked_child = false;
+        current = this;
+        hooks_.seed = options.seed;
+        __atomic_store_n(&active_runner, &hooks_, __ATOMIC_RELEASE);
+        earlier_terminate_ = std::set_terminate(on_terminate);
+    }
+
+    TARE_DETAIL_COLD virtual ~executor() { detach(); }
+
+    /// From here on, checks behave as in a program with no runner.
+    TARE_DETAIL_COLD void detach() noexcept {
+        __atomic_store_n(&active_runner, nullptr, __ATOMIC_RELEASE);
+        std::set_terminate(earlier_terminate_);
+    }
+
+    // All but `run_alone` are called with `lock_` held.
+    virtual void deliver(text_view events) = 0;
+    virtual bool claim(uint64& position) = 0;
+    /// The row's last event is next.
+    virtual void before_end(int64 /*ticks*/) {}
+    /// The row's last event is delivered.
+    virtual void after_end(status) {}
+    virtual void run_alone(bool) {}
+    /// Ends the process, since its case cannot be unwound. The row is ended by now.
+    virtual void leave() = 0;
+    /// Whether a case built without exceptions ends by a jump, where otherwise it would `leave`.
+    virtual bool jumps_out_of_cases() const = 0;
+
+    /// Evaluates the datasets and selects the rows.
+    TARE_DETAIL_COLD problem make_plan() {
+        problem trouble = plan_.all.gather();
+        for (size_t i = 0; i < plan_.all.cases.size() && trouble.empty(); ++i)
+            trouble = open_case(plan_.all.cases[i]);
+        if (!trouble.empty()) return trouble;
+        slot_.activity.set([](writer& out) { out << "selecting rows"; });
+        trouble = run_preparation([&] { selection_trouble_ = plan_.select(); });
+        is_planning_ = false;
+        return trouble.empty() ? selection_trouble_ : trouble;
+    }
+
+    TARE_DETAIL_COLD void write_plan_event() {
+        event(events_, "plan") << plan_.size() << options_.shard << options_.shards
+                               << plan_.fingerprint();
+        events_.flush();
+    }
+
+    TARE_DETAIL_NOINLINE void run_rows() {
+        while (begin_row()) {
+            run_guarded(
+                [](void* self) {
+                    const planned_row planned = static_cast<executor*>(self)->row_;
+                    planned.from->opened->run(*planned.from->opened, planned.row);
+                },
+                this);
+            if (is_forked_child) std::_Exit(0);  // A case's own child must not run the other rows.
+            const os::held_lock held(lock_);
+            end_row();
+        }
+    }
+
+    /// With `lock_` held: reports rows until one is to be run, and returns whether there is one.
+    TARE_DETAIL_NOINLINE bool begin_row_locked() {
+        for (uint64 position = 0; claim(position);) {
+            row_ = plan_[position];
+            const marks row_marks = row_.from->marks_of(row_.row);
+            write_case_event(position, row_marks);
+            const char* const disabled =
+                options_.mode != run_mode::disabled ? row_marks.disabled : nullptr;
+            if (disabled != nullptr) {
+                write_end_event(status::disabled, 0, disabled);
+            } else if (is_stopping_) {
+                write_end_event(status::not_run, 0, "the run was stopped");
+            } else if (row_.from->opened == nullptr) {
+                end_row_without_dataset();
+            } else {
+                facts_.expects_failure = row_marks.expected_failure != nullptr;
+                expected_because_ = row_marks.expected_failure;
+                events_.flush();
+                is_in_row_ = true;
+                row_started_ = os::ticks();
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /// With `lock_` held.
+    TARE_DETAIL_NOINLINE void end_row() {
+        const auto ticks = static_cast<int64>(os::ticks() - row_started_);
+        const auto nanoseconds = static_cast<uint64>(ticks > 0 ? rate_.nanoseconds(ticks) : 0);
+        before_end(ticks);
+        if (slot_.failures_in_children.load(std::memory_order_relaxed) != 0)
+            note_failures_in_children();
+        // A row can also overrun by too little for anyone to have stopped it.
+        if (timeout_ != 0 && nanoseconds / 1000 > timeout_ && !facts_.crashed && !facts_.timed_out)
+            note_timeout();
+        const status outcome = verdict_on(facts_);
+        if (outcome == status::unexpected_pass) note_unexpected_pass();
+        // The case's own thread may be adding to them, if another has come to end the case.
+        if (is_on_own_thread()) iterations_.write_events(events_, rate_);
+        const bool as_expected =
+            outcome == status::expected_failure || outcome == status::unexpected_pass;
+        write_end_event(outcome, nanoseconds,
+                        as_expected                 ? expected_because_
+                        : outcome == status::failed ? ""
+                                                    : string_view(reason_));
+    }
+
+    /// With `lock_` held: records a crash or a timeout. The first line of `cause` is the reason.
+    TARE_DETAIL_COLD void note_fault(bool case_facts::*fault, string_view cause) {
+        facts_.*fault = true;
+        write_failure_of_case(cause);
+        reason_ = take_until(cause, '\n');
+    }
+
+    TARE_DETAIL_COLD void note_timeout() {
+        note_fault(&case_facts::timed_out, timeout_message(timeout_));
+    }
+
+    TARE_DETAIL_COLD void write_error_event(exit_status exit, string_view message) {
+        event(events_, "error") << static_cast<int>(exit) << message;
+        events_.flush();
+    }
+
+    TARE_DETAIL_NOINLINE void write_end_event(status outcome, uint64 nanoseconds,
+                                              string_view reason) {
+        event(events_, "end") << name_of(outcome) << nanoseconds << facts_.failures
+                              << int{facts_.lacked_asset} << reason;
+        events_.flush();
+        is_in_row_ = false;
+        is_stopping_ = is_stopping_ || (options_.stop_on_error && went_wrong(outcome));
+        after_end(outcome);
+    }
+
+    /// Ends the row, if one is open, and then the process.
+    [[noreturn]] TARE_DETAIL_COLD void abandon_case() {
+        lock_.lock();
+        if (is_in_row_) end_row();
+        leave();
+        std::abort();
+    }
+
+    bool is_on_own_thread() const noexcept {
+        return ::pthread_equal(::pthread_self(), own_thread_) != 0;
+    }
+
+    const run_options& options_;
+    worker_slot_state& slot_;
+    plan plan_;
+    os::mutex
+        lock_;  ///< Guards the events and the row's state, which any thread's check may touch.
+    buffered_writer<4096> events_{
+        [](void* self, text_view bytes) { static_cast<executor*>(self)->deliver(bytes); }, this};
+    os::tick_rate rate_;
+    uint64 row_started_ = 0;
+    uint64 timeout_ = 0;  ///< In microseconds.
+    bool is_in_row_ = false;
+    bool is_stopping_ = false;
+    bool is_planning_ = true;
+
+private:
+    bool begin_row() {
+        const os::held_lock held(lock_);
+        return begin_row_locked();
+    }
+
+    void write_case_event(uint64 position, const marks& row_marks) {
+        facts_ = {};
+        reason_.clear();
+        slot_.failures.store(0, std::memory_order_relaxed);
+        iterations_.start_row();
+        const bool has_own_limit = row_marks.timeout >= 0 && !options_.ignores_timeouts_of_cases;
+        timeout_ = !has_own_limit            ? options_.timeout_microseconds
+                   : row_marks.timeout < 1e9 ? static_cast<uint64>(row_marks.timeout * 1e6 + 0.999)
+                                             : 0;
+        const char* const mode_name = row_marks.run_in == mode::nightly     ? "nightly"
+                                      : row_marks.run_in == mode::precommit ? "precommit"
+                                                                            : "";
+        (event(events_, "case") << position << row_.id() << plan_.name_of(row_) << mode_name)
+                .encoded(encoded_place())
+            << timeout_;
+    }
+
+    /// The file and line are the same for all the rows of a case, so they are encoded once.
+    text_view encoded_place() {
+        if (placed_case_ != row_.from) encode_place();
+        return place_;
+    }
+
+    TARE_DETAIL_COLD void encode_place() {
+        placed_case_ = row_.from;
+        place_.clear();
+        string_writer out(place_);
+        event::write_field(out, row_.from->source->file);
+        out << row_.from->source->line << '|';
+    }
+
+    TARE_DETAIL_COLD void end_row_without_dataset() {
+        facts_.lacked_asset = row_.from->lacks_asset;
+        facts_.skipped = !(facts_.lacked_asset && options_.error_on_missing_assets);
+        if (!facts_.skipped) write_failure_of_case(row_.from->skip_reason);
+        write_end_event(verdict_on(facts_), 0, row_.from->skip_reason);
+    }
+
+    TARE_DETAIL_COLD void write_failure_of_case(string_view message) {
+        ++facts_.failures;
+        event(events_, "failure") << row_.from->source->file << row_.from->source->line << message;
+    }
+
+    TARE_DETAIL_COLD void note_unexpected_pass() {
+        write_failure_of_case(
+            concat({"the case passed, but is marked as an expected failure: ", expected_because_}));
+    }
+
+    TARE_DETAIL_COLD void note_failures_in_children() {
+        write_failure_of_case(concat({slot_.failures_in_children.exchange(0),
+                                      " check(s) failed in a child process, as its output shows"}));
+    }
+
+    TARE_DETAIL_COLD problem open_case(listed_case& each) {
+        slot_.activity.set(
+            [&](writer& out) { out << "evaluating the dataset of '" << each.name << '\''; });
+        problem trouble = run_preparation([&] { each.opened = &each.source->open(); });
+        each.lacks_asset = facts_.lacked_asset;
+        if (each.opened == nullptr) each.skip_reason = plan_.all.texts.keep(reason_);
+        return trouble;
+    }
+
+    /// Runs users' code that belongs to no row: a dataset, a predicate, a printer.
+    template <class Step>
+    problem run_preparation(Step step) {
+        facts_ = {};
+        run_guarded([](void* f) { (*static_cast<Step*>(f))(); }, &step);
+        return planning_trouble_.empty()
+                   ? problem()
+                   : concat({"while ", slot_.activity.view(), ": ", planning_trouble_});
+    }
+
+    TARE_DETAIL_NOINLINE void run_guarded(void (*body)(void*), void* context) {
+        const context_line* const outer_context = context_line::innermost;
+        const probe* const outer_scope = open_scope;
+        if (_setjmp(escape_) ==
+            0) {  // NOLINT(cert-err52-cpp): the only way out without exceptions.
+            os::call_catching(body, options_.throw_errors ? nullptr : on_stray_exception, context);
+            return;
+        }
+        // The jump has skipped the destructors that would have done this.
+        context_line::innermost = outer_context;
+        while (open_scope != outer_scope && open_scope->parent != nullptr) close_scope(*open_scope);
+        case_ended::in_flight = 0;
+    }
+
+    TARE_DETAIL_COLD static void on_stray_exception(void*) {
+        buffered_writer<2048> cause;
+        os::describe_current_exception(cause << "uncaught exception ");
+        if (is_forked_child) std::abort();
+        const os::held_lock held(current->lock_);
+        if (current->is_planning_) current->planning_trouble_ = view_of(cause.buffered());
+        if (!current->is_planning_)
+            current->note_fault(&case_facts::crashed, view_of(cause.buffered()));
+    }
+
+    [[noreturn]] TARE_DETAIL_COLD static void on_terminate() {
+        // A fatal check has met a destructor or a `noexcept` function on its way out.
+        if (case_ended::in_flight != 0) on_end_case(false);
+        if (!is_forked_child && os::is_handling_exception()) {
+            current->slot_.cause.set(
+                [](writer& out) { os::describe_current_exception(out << "uncaught exception "); });
+        } else if (!is_forked_child) {
+            current->slot_.cause.set([](writer& out) { out << "std::terminate was called"; });
+        } else if (current->earlier_terminate_ != nullptr) {
+            current->earlier_terminate_();
+        }
+        std::abort();
+    }
+
+    TARE_DETAIL_COLD static void on_failure(const failure& what) {
+        executor& self = *current;
+        if (is_forked_child) {
+            ++self.slot_.failures_in_children;
+            return print_to_standard_error(what);
+        }
+        buffered_writer<16384> message;
+        if (self.slot_.failures.load(std::memory_order_relaxed) < most_described_failures)
+            what.write_message(message);
+        self.record_failure(what, view_of(message.buffered()), message.overflowed());
+    }
+
+    TARE_DETAIL_COLD void record_failure(const failure& what, string_view message, bool is_cut) {
+        const os::held_lock held(lock_);
+        const bool is_described = slot_.failures++ < most_described_failures;
+        if (is_planning_) {
+            planning_trouble_ = concat({what.file, ":", what.line, ": ", message});
+        } else if (!is_in_row_) {
+            write_error_event(case_went_wrong, concat({"outside any case, ", what.file, ":",
+                                                       what.line, ": ", message}));
+        } else {
+            ++facts_.failures;
+            if (is_described)
+                event(events_, "failure")
+                    << what.file << what.line << concat({message, is_cut ? "..." : ""});
+            events_.flush();
+            if (!options_.throw_errors || facts_.expects_failure) return;
+            end_row();
+            leave();
+        }
+    }
+
+    TARE_DETAIL_COLD static void on_skip(lazy_text why) {
+        buffered_writer<2048> reason;
+        why.write(reason, why.subject);
+        current->note_skip(view_of(reason.buffered()), true, false);
+    }
+
+    TARE_DETAIL_COLD void note_skip(string_view reason, bool is_skipped, bool lacks_asset) {
+        if (is_forked_child)
+            fail_and_end(caller::here(), "a child process cannot skip its case: ", reason);
+        const os::held_lock held(lock_);
+        facts_.skipped = is_skipped;
+        facts_.lacked_asset = lacks_asset;
+        reason_ = reason;
+    }
+
+    [[noreturn]] TARE_DETAIL_COLD static void on_end_case(bool can_unwind) {
+        executor& self = *current;
+        if (is_forked_child) platform::exit_failing();
+        if (self.is_on_own_thread()) {
+            if (can_unwind) os::throw_case_ended();
+            if (self.is_planning_ || self.jumps_out_of_cases()) _longjmp(self.escape_, 1);
+        }
+        self.abandon_case();
+    }
+
+    TARE_DETAIL_COLD static const char* on_find_asset(text_view name, const char* file,
+                                                      unsigned line, bool can_unwind) {
+        executor& self = *current;
+        const std::string& folder = self.options_.assets;
+        const std::string path =
+            concat({folder, folder.empty() || folder.back() == '/' ? "" : "/", name});
+        if (os::exists(path.c_str())) {
+            const os::held_lock held(self.lock_);
+            return self.asset_paths_.keep(path).c_str();
+        }
+        const bool is_error = self.options_.error_on_missing_assets && !self.is_planning_;
+        const std::string reason = concat({"missing asset ", path});
+        self.note_skip(reason, !is_error, true);
+        if (is_error) fail_and_end({file, line, can_unwind}, reason);
+        on_end_case(can_unwind);
+    }
+
+    runner_hooks hooks_{
+        on_failure,
+        on_skip,
+        on_end_case,
+        [] {
+            return current->iterations_.next(
+                current->slot_.failures.load(std::memory_order_relaxed) == 0);
+        },
+        os::describe_current_exception,
+        [](void (*statement)(void*), void* context, text_view text, writer& instead) {
+            return dies(statement, context, text, instead, current->slot_.failures_in_children);
+        },
+        on_find_asset,
+        [](bool wanted) { current->run_alone(wanted); },
+        0};
+    iterations iterations_;
+    planned_row row_{};
+    case_facts facts_;
+    std::string reason_;
+    const char* expected_because_ = nullptr;
+    const listed_case* placed_case_ = nullptr;
+    std::string place_;
+    text_pool asset_paths_;
+    problem planning_trouble_;
+    problem selection_trouble_;
+    pthread_t own_thread_ = ::pthread_self();
+    std::jmp_buf escape_{};
+    std::terminate_handler earlier_terminate_ = nullptr;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_LISTING_HPP
+#define TARE_DETAIL_HAS_RUN_LISTING_HPP
+// Lists the selected rows: for people and scripts, and for CTest.
+
+namespace tare::detail {
+
+TARE_DETAIL_COLD inline void write_names(writer& out, plan& rows) {
+    for (uint64 position = 0; position < rows.size(); ++position)
+        out << rows.name_of(rows[position]) << '\n';
+}
+
+/// A bracket argument, inside which CMake gives no character a meaning.
+TARE_DETAIL_COLD inline void write_cmake_argument(writer& out, string_view text) {
+    std::string fence = "=";
+    while (text.find(concat({"]", fence})) != string_view::npos) fence += '=';
+    out << " [" << fence << '[' << text << ']' << fence << ']';
+}
+
+/// Writes calls of `tare_add_test(NAME LABELS STATE ARGUMENTS...)`, which
+/// cmake/tare_discover_tests.cmake defines.
+class ctest_lister {
+public:
+    ctest_lister(writer& out, plan& rows, uint64 seed) : out_(out), rows_(rows), seed_(seed) {}
+
+    /// The rows of one case are at positions `first` up to `end`.
+    TARE_DETAIL_COLD void write_case(uint64 first, uint64 end) {
+        const uint64 count = end - first;
+        if (count <= most_entries) {
+            for (uint64 position = first; position < end; ++position) write_row(rows_[position]);
+            return;
+        }
+        const uint64 group = count / most_entries < smallest_group
+                                 ? smallest_group
+                                 : (count + most_entries - 1) / most_entries;
+        for (; first < end; first += group)
+            write_group(first, end - first < group ? end : first + group);
+    }
+
+private:
+    /// A process for each of a million rows would take hours.
+    static constexpr uint64 most_entries = 100;
+    static constexpr uint64 smallest_group = 100;
+
+    static const char* labels_of(mode run_in) noexcept {
+        return run_in == mode::unmarked  ? "precommit;nightly"
+               : run_in == mode::nightly ? "nightly"
+                                         : "precommit";
+    }
+
+    TARE_DETAIL_COLD void write_row(planned_row planned) {
+        const marks row_marks = planned.from->marks_of(planned.row);
+        const string_view name = rows_.name_of(planned);
+        write_entry(name, labels_of(row_marks.run_in), row_marks.disabled != nullptr,
+                    concat({"--case=", name}), "all");
+    }
+
+    /// With marks in the group it gets an entry for each mode, so that a label selects just its
+    /// rows.
+    TARE_DETAIL_COLD void write_group(uint64 first, uint64 end) {
+        bool has[3] = {};
+        for (uint64 position = first; position < end; ++position) {
+            const planned_row planned = rows_[position];
+            has[static_cast<size_t>(planned.from->marks_of(planned.row).run_in)] = true;
+        }
+        const planned_row from = rows_[first];
+        const planned_row to = rows_[end - 1];
+        const std::string name = concat({from.from->name, "@rows ", from.row, " to ", to.row});
+        const std::string ids = concat({"--filter-id=", from.id(), ",...,", to.id()});
+        if (!has[1] && !has[2])
+            return write_entry(name, labels_of(mode::unmarked), false, ids, "all");
+        if (has[0] || has[1])
+            write_entry(concat({name, " (precommit)"}), "precommit", false, ids, "precommit");
+        if (has[0] || has[2])
+            write_entry(concat({name, " (nightly)"}), "nightly", false, ids, "nightly");
+    }
+
+    TARE_DETAIL_COLD void write_entry(string_view name, const char* labels, bool is_disabled,
+                                      string_view selector, const char* in_mode) {
+        write_cmake_argument(out_ << "tare_add_test(", name);
+        write_cmake_argument(out_ << " \"" << labels << (is_disabled ? "\" TRUE" : "\" FALSE"),
+                             selector);
+        out_ << " --mode=" << in_mode << " --seed=" << seed_ << ")\n";
+    }
+
+    writer& out_;
+    plan& rows_;
+    uint64 seed_;
+};
+
+TARE_DETAIL_COLD inline void write_ctest_entries(writer& out, plan& rows, uint64 seed) {
+    ctest_lister lister(out, rows, seed);
+    out << "# tare cases\n";
+    for (uint64 first = 0, end = 0; first < rows.size(); first = end) {
+        while (end < rows.size() && rows[end].from == rows[first].from) ++end;
+        lister.write_case(first, end);
+    }
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_REPORT_EVENT_FIELDS_HPP
+#define TARE_DETAIL_HAS_REPORT_EVENT_FIELDS_HPP
+// Reads the fields of one event line. It is the inverse of `event`.
+
+#include <cstring>
+
+namespace tare::detail {
+
+/// Undoes the `%XX` escapes in place, and returns the new length.
+TARE_DETAIL_COLD inline size_t decode_in_place(char* text, size_t size) noexcept {
+    size_t kept = 0;
+    for (size_t at = 0; at < size; ++at) {
+        unsigned char byte = 0;
+        const bool is_escape =
+            text[at] == '%' && at + 2 < size &&
+            std::from_chars(text + at + 1, text + at + 3, byte, 16).ptr == text + at + 3;
+        text[kept++] = is_escape ? static_cast<char>(byte) : text[at];
+        if (is_escape) at += 2;
+    }
+    return kept;
+}
+
+/// A field that is missing or malformed reads as empty or 0, and clears `ok()`.
+class event_fields {
+public:
+    /// `line` starts at the event marker.
+    explicit event_fields(string_view line) noexcept
+        : at_(line.data() + event_marker.size), end_(line.data() + line.size()), kind_(encoded()) {}
+
+    string_view kind() const noexcept { return kind_; }
+    bool ok() const noexcept { return ok_; }
+    void require(bool condition) noexcept { ok_ = ok_ && condition; }
+
+    /// The next field, still escaped.
+    TARE_DETAIL_NOINLINE string_view encoded() noexcept {
+        const char* const first = at_;
+        const auto* const bar =
+            static_cast<const char*>(std::memchr(first, '|', static_cast<size_t>(end_ - first)));
+        require(bar != nullptr);
+        if (bar == nullptr) return "";
+        at_ = bar + 1;
+        return {first, static_cast<size_t>(bar - first)};
+    }
+
+    TARE_DETAIL_COLD std::string text() {
+        std::string decoded = concat({encoded()});
+        decoded.resize(decode_in_place(decoded.data(), decoded.size()));
+        return decoded;
+    }
+
+    template <class Integer = uint64>
+    TARE_DETAIL_NOINLINE Integer number() noexcept {
+        Integer value = 0;
+        const auto read = std::from_chars(at_, end_, value);
+        require(read.ec == std::errc() && read.ptr != end_ && *read.ptr == '|');
+        if (ok_) at_ = read.ptr + 1;
+        return value;
+    }
+
+private:
+    const char* at_;
+    const char* end_;
+    bool ok_ = true;
+    string_view kind_;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_REPORT_CASE_ASSEMBLER_HPP
+#define TARE_DETAIL_HAS_REPORT_CASE_ASSEMBLER_HPP
+// Gathers the events of one case into a `case_result`.
+
+namespace tare::detail {
+
+class case_assembler {
+public:
+    /// Far more than the runner writes for a case, short of millions of distinct scopes.
+    static constexpr size_t most_bytes = size_t{1} << 30;
+
+    /// Takes the `case` event, and returns the case's position in its run.
+    uint64 begin(event_fields& fields) {
+        block_ = 0;
+        used_ = 0;
+        bytes_ = 0;
+        result_.failures.clear();
+        result_.scopes.clear();
+        result_.timing = {};
+        values_.clear();
+        output_.clear();
+        const uint64 position = fields.number();
+        result_.id = fields.number();
+        result_.name = keep(fields.encoded());
+        result_.mode = keep(fields.encoded());
+        result_.file = keep(fields.encoded());
+        result_.line = fields.number();
+        return position;
+    }
+
+    /// Takes an event from inside the case; one of any other kind clears `fields.ok()`.
+    void add(event_fields& fields) {
+        if (fields.kind() == "timing") return add_timing(fields);
+        add_rare(fields);
+    }
+
+    /// Takes the `end` event.
+    void end(event_fields& fields) {
+        const string_view name = fields.encoded();
+        size_t index = 0;
+        while (index < status_count && name != status_names[index]) ++index;
+        fields.require(index < status_count);
+        result_.outcome = static_cast<status>(index % status_count);
+        result_.nanoseconds = fields.number();
+        result_.failure_count = fields.number();
+        result_.lacked_asset = fields.number() != 0;
+        result_.reason = keep(fields.encoded());
+        const bool has_failures = result_.failure_count != 0 || !result_.failures.empty();
+        fields.require(!has_failures ||
+                       (result_.outcome != status::passed && result_.outcome != status::skipped));
+    }
+
+    /// For a case whose `end` never came.
+    TARE_DETAIL_COLD void cut_off(const char* reason) {
+        result_.failures.push_back({result_.file, result_.line, reason});
+        result_.outcome = status::crashed;
+        result_.nanoseconds = 0;
+        result_.failure_count = result_.failures.size();
+        result_.lacked_asset = false;
+        result_.reason = reason;
+    }
+
+    const case_result& result() {
+        result_.output = output_;
+        const worker_value* next = values_.data();
+        for (worker_line& line : result_.scopes) {
+            line.values = next;
+            next += line.value_count;
+        }
+        return result_;
+    }
+
+private:
+    void add_timing(event_fields& fields) {
+        timing_result& timing = result_.timing;
+        timing.samples = fields.number();
+        timing.median = timing.min = timing.max = timing.mean = fields.number();
+        if (timing.samples <= 1) return;
+        for (uint64* figure : {&timing.min, &timing.max, &timing.mean, &timing.deviation})
+            *figure = fields.number();
+    }
+
+    TARE_DETAIL_COLD void add_rare(event_fields& fields) {
+        if (fields.kind() == "failure") {
+            result_.failures.push_back(
+                {keep(fields.encoded()), fields.number(), keep(fields.encoded())});
+        } else if (fields.kind() == "output") {
+            output_ += fields.text();
+        } else {
+            fields.require(fields.kind() == "workers");
+            add_workers(fields);
+        }
+        fields.require(bytes_ + output_.size() + values_.size() * sizeof(worker_value) +
+                           result_.scopes.size() * sizeof(worker_line) +
+                           result_.failures.size() * sizeof(failure_result) <=
+                       most_bytes);
+    }
+
+    TARE_DETAIL_COLD void add_workers(event_fields& fields) {
+        worker_line line;
+        const uint64 depth = fields.number();
+        fields.require(depth <= (result_.scopes.empty() ? 0 : result_.scopes.back().depth + 1) &&
+                       depth <= 1024);
+        line.depth = static_cast<size_t>(depth);
+        line.name = keep(fields.encoded());
+        const string_view unit = fields.encoded();
+        line.is_time = unit == "ns";
+        fields.require(line.is_time || unit == "count");
+        line.calls = fields.number();
+        const uint64 workers = fields.number();
+        fields.require(workers <= most_distinct_workers);
+        line.workers = static_cast<size_t>(workers);
+        const size_t first_value = values_.size();
+        for (string_view list = fields.encoded(); !list.empty() && fields.ok();) {
+            string_view pair = take_until(list, ',');
+            uint64 worker = 0;
+            int64 value = 0;
+            fields.require(parse_integer(take_until(pair, ':'), worker) &&
+                           parse_integer(pair, value) && worker < workers &&
+                           (values_.size() == first_value || worker > values_.back().worker));
+            values_.push_back({static_cast<size_t>(worker), value});
+        }
+        line.value_count = values_.size() - first_value;
+        line.folded.workers = static_cast<size_t>(fields.number());
+        for (int64* figure : {&line.folded.min, &line.folded.max, &line.folded.sum})
+            *figure = fields.number<int64>();
+        line.folded.real_sum = static_cast<double>(line.folded.sum);
+        if (fields.ok()) {
+            result_.scopes.push_back(line);
+        } else {
+            values_.resize(first_value);
+        }
+    }
+
+    /// Decodes into blocks that never move and are reused by the next case.
+    TARE_DETAIL_NOINLINE string_view keep(string_view encoded) {
+        if (encoded.empty()) return "";
+        if (block_ == blocks_.size() || encoded.size() > blocks_[block_].size() - used_)
+            make_room(encoded.size());
+        char* const kept = blocks_[block_].data() + used_;
+        std::memcpy(kept, encoded.data(), encoded.size());
+        used_ += encoded.size();
+        bytes_ += encoded.size();
+        const bool has_escapes = encoded.find('%') != string_view::npos;
+        return {kept, has_escapes ? decode_in_place(kept, encoded.size()) : encoded.size()};
+    }
+
+    TARE_DETAIL_COLD void make_room(size_t size) {
+        if (used_ != 0) ++block_;
+        used_ = 0;
+        if (block_ == blocks_.size()) append(blocks_, "");
+        if (blocks_[block_].size() < size) blocks_[block_].resize(size + 16384);
+    }
+
+    case_result result_;
+    std::vector<worker_value> values_;
+    std::string output_;
+    strings blocks_;
+    size_t block_ = 0;
+    size_t used_ = 0;
+    size_t bytes_ = 0;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_REPORT_LOG_READER_HPP
+#define TARE_DETAIL_HAS_REPORT_LOG_READER_HPP
+// The one parser of the event stream, for a worker's pipe and a saved log alike.
+
+namespace tare::detail {
+
+/// Tells a reporter what a stream means. Anything short of a whole run becomes an error in it.
+class log_reader {
+public:
+    static constexpr size_t longest_event = size_t{16} << 20;
+
+    /// `source` names the stream in messages.
+    TARE_DETAIL_COLD log_reader(reporter& listener, string_view source)
+        : listener_(listener), source_(source) {}
+    TARE_DETAIL_COLD ~log_reader() {}  // NOLINT(modernize-use-equals-default): compiled once.
+
+    /// Takes the stream in pieces of any size.
+    TARE_DETAIL_NOINLINE void feed(string_view bytes) {
+        if (!has_begun_) look_at_first_bytes(bytes);
+        while (!bytes.empty() && refusal_.empty()) {
+            size_t end = bytes.find('\n');
+            const size_t carriage_return =
+                string_view(bytes.data(), end < bytes.size() ? end : bytes.size()).find('\r');
+            if (carriage_return != string_view::npos) end = carriage_return;
+            if (end == string_view::npos) return hold(bytes);
+            const string_view line(bytes.data(), end);
+            const bool ends_crlf =
+                follows_return_ && end == 0 && partial_.empty() && bytes[0] == '\n';
+            follows_return_ = bytes[end] == '\r';
+            bytes.remove_prefix(end + 1);
+            if (ends_crlf) continue;
+            if (partial_.empty()) {
+                read_line(line);
+            } else {
+                hold(line);
+                read_line(partial_);
+                partial_.clear();
+            }
+            ++line_number_;
+        }
+    }
+
+    /// Call at the end. A problem means that this was no log that can be read at all.
+    TARE_DETAIL_COLD problem finish() {
+        feed("\n");
+        if (state_ == state::before_any_run)
+            refuse(
+                "is not a tare log: it has no line \"@tare|run|\"; --report=log:PATH writes one");
+        if (refusal_.empty()) give_up_on_run("is cut off");
+        return refusal_;
+    }
+
+private:
+    enum class state { before_any_run, in_header, between_cases, in_case, between_runs, skipping };
+
+    TARE_DETAIL_COLD void look_at_first_bytes(string_view bytes) {
+        has_begun_ = true;
+        if (starts_with(bytes, "\xff\xfe") || starts_with(bytes, "\xfe\xff"))
+            refuse("is UTF-16; save it as UTF-8");
+    }
+
+    /// Keeps an unfinished line. Other output may be of any length; only its tail can start an
+    /// event.
+    TARE_DETAIL_COLD void hold(string_view bytes) {
+        partial_.append(bytes);
+        if (partial_.size() <= longest_event) return;
+        const size_t marker = partial_.find(view_of(event_marker));
+        partial_.erase(0,
+                       marker != string_view::npos ? marker : partial_.size() - event_marker.size);
+        if (partial_.size() > longest_event)
+            refuse(concat({"has an event of over 16 MiB on line ", line_number_}));
+    }
+
+    void read_line(string_view line) {
+        if (!starts_with(line, view_of(event_marker))) {
+            const size_t marker = line.find(view_of(event_marker));
+            if (marker == string_view::npos) return;
+            line.remove_prefix(marker);
+        }
+        event_fields fields(line);
+        if (state_ == state::between_cases && fields.kind() == "case") {
+            const uint64 position = case_.begin(fields);
+            fields.require(position >= next_position_ && position < run_.cases);
+            next_position_ = position + 1;
+            if (accept(fields, line)) state_ = state::in_case;
+        } else if (state_ == state::in_case && fields.kind() == "end") {
+            case_.end(fields);
+            if (accept(fields, line)) report_case();
+        } else if (state_ == state::in_case && fields.kind() != "run" && fields.kind() != "error") {
+            case_.add(fields);
+            accept(fields, line);
+        } else {
+            read_run_event(fields, line);
+        }
+    }
+
+    TARE_DETAIL_COLD void read_run_event(event_fields& fields, string_view line) {
+        const string_view kind = fields.kind();
+        if (kind == "run") return begin_header(fields, line);
+        if (state_ == state::skipping) return;
+        if (state_ == state::before_any_run)
+            return refuse(concat({"has lost its start: line ", line_number_,
+                                  " is its first event, and no \"@tare|run|\""}));
+        if (state_ == state::in_header && kind == "context") {
+            append(run_.context, fields.text());
+            append(run_.context, fields.text());
+            fields.require(run_.context.size() <= 2000);
+            accept(fields, line);
+        } else if (state_ == state::in_header && kind == "plan") {
+            for (uint64* figure : {&run_.cases, &run_.shard, &run_.shards, &run_.selection})
+                *figure = fields.number();
+            fields.require(run_.shard >= 1 && run_.shard <= run_.shards);
+            if (!accept(fields, line)) return;
+            state_ = state::between_cases;
+            listener_.begin_run(run_);
+        } else if (state_ == state::between_cases && kind == "done") {
+            const uint64 nanoseconds = fields.number();
+            if (accept(fields, line)) end_run(nanoseconds);
+        } else if (kind == "error") {
+            const exit_status exit =
+                fields.number() == case_went_wrong ? case_went_wrong : not_done_as_asked;
+            const std::string message = fields.text();
+            if (accept(fields, line)) listener_.add_error(exit, message);
+        } else {
+            fields.require(kind == "output");
+            const std::string text = fields.text();
+            if (accept(fields, line)) listener_.add_output(text);
+        }
+    }
+
+    TARE_DETAIL_COLD void begin_header(event_fields& fields, string_view line) {
+        const uint64 version = fields.number();
+        if (fields.ok() && version > log_version) {
+            return refuse(concat({"is in version ", version,
+                                  " of the log format, and this program reads up to version ",
+                                  log_version, "; replay it with a newer tare"}));
+        }
+        give_up_on_run("is cut off");
+        state_ = state::in_header;
+        run_.context.clear();
+        run_.cases = next_position_ = reported_ = 0;
+        fields.require(version != 0);
+        accept(fields, line);
+    }
+
+    bool accept(const event_fields& fields, string_view line) {
+        if (fields.ok()) {
+            listener_.add_event(line);
+        } else {
+            note_damage();
+        }
+        return fields.ok();
+    }
+
+    void report_case() {
+        state_ = state::between_cases;
+        ++reported_;
+        listener_.add_case(case_.result());
+    }
+
+    TARE_DETAIL_COLD void end_run(uint64 nanoseconds) {
+        if (reported_ != run_.cases) give_up_on_run("is incomplete");
+        state_ = state::between_runs;
+        listener_.end_run(nanoseconds);
+    }
+
+    TARE_DETAIL_COLD void note_damage() {
+        if (state_ == state::between_runs) {
+            run_.cases = reported_ = 0;
+            state_ = state::in_header;  // Of a run whose start was lost.
+        }
+        give_up_on_run(concat({"is cut off or damaged at line ", line_number_}));
+    }
+
+    TARE_DETAIL_COLD void give_up_on_run(string_view what) {
+        if (state_ != state::in_header && state_ != state::between_cases &&
+            state_ != state::in_case)
+            return;
+        const uint64 whole_cases = reported_;
+        if (state_ == state::in_case) {
+            case_.cut_off("the log breaks off inside this case");
+            report_case();
+        }
+        listener_.add_gap(state_ == state::in_header
+                              ? concat({source_, " ", what, ", before the first case of a run"})
+                              : concat({source_, " ", what, ": it has the results of ", whole_cases,
+                                        " of ", run_.cases, " cases"}));
+        state_ = state::skipping;
+    }
+
+    TARE_DETAIL_COLD void refuse(string_view why) {
+        if (refusal_.empty()) refusal_ = concat({source_, " ", why});
+    }
+
+    reporter& listener_;
+    std::string source_;
+    std::string partial_;
+    problem refusal_;
+    run_info run_;
+    case_assembler case_;
+    state state_ = state::before_any_run;
+    uint64 line_number_ = 1;
+    uint64 next_position_ = 0;
+    uint64 reported_ = 0;
+    bool has_begun_ = false;
+    bool follows_return_ = false;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_RUN_STREAM_HPP
+#define TARE_DETAIL_HAS_RUN_RUN_STREAM_HPP
+// The event stream of the run that this process is making, from its header to its last line.
+
+namespace tare::detail {
+
+inline constexpr const char* version = "0.1.0";
+
+#ifdef __clang__
+inline constexpr const char* compiler_name = "clang " __clang_version__;
+#else
+inline constexpr const char* compiler_name = "gcc " __VERSION__;
+#endif
+
+class run_stream {
+public:
+    TARE_DETAIL_COLD run_stream(const run_options& options, report_set& reports)
+        : options_(options), reports_(reports), reader_(reports, "the run's event stream") {}
+
+    report_set& reports() noexcept { return reports_; }
+    bool has_begun() const noexcept { return has_begun_; }
+
+    /// Nothing is reported before this, so a run that cannot be planned replaces no old report.
+    TARE_DETAIL_COLD void begin(string_view plan_event, bool is_isolated) {
+        has_begun_ = true;
+        event(out_, "run") << log_version;
+        const auto note = [&](const char* key, piece value) {
+            event(out_, "context") << key << concat({value});
+        };
+        note("program", options_.program);
+        note("rerun", concat({shell_quoted(options_.program), options_.rerun_flags,
+                              " --seed=", options_.seed}));
+        note("mode", keyword_at(run_mode_names, static_cast<int>(options_.mode)));
+        note("seed", options_.seed);
+        note("order", options_.shuffle ? "shuffled" : "declared");
+        note("iterations", options_.iterations);
+        note("jobs", is_isolated ? options_.jobs : 1);
+        note("isolation", is_isolated ? "worker processes" : "none");
+        note("date", os::utc_time());
+        note("host", os::host_name());
+        note("system", os::system_name());
+        note("cpu", os::cpu_model());
+        note("cores", os::usable_cores());
+        note("compiler", trimmed(compiler_name));
+        note("tare", version);
+        (out_ << plan_event).flush();
+        if (failed_before_)
+            error(case_went_wrong, "a check failed before the run began, as standard error shows");
+    }
+
+    void feed(string_view events) { reader_.feed(events); }
+
+    TARE_DETAIL_COLD void error(exit_status exit, string_view message) {
+        event(out_, "error") << static_cast<int>(exit) << message;
+        out_.flush();
+    }
+
+    /// What was printed outside any case.
+    TARE_DETAIL_COLD void output(string_view text) {
+        if (!text.empty()) event(out_, "output") << text;
+        out_.flush();
+    }
+
+    /// Gives up on a run that has not begun.
+    TARE_DETAIL_COLD int refuse(string_view why) {
+        reports_.abandon();
+        complain(why);
+        return not_done_as_asked;
+    }
+
+    TARE_DETAIL_COLD int finish() {
+        const run_totals& totals = reports_.totals();
+        const uint64 tried = totals.cases - totals[status::disabled];
+        const bool signals_skips = options_.skip_exit_status != 0;
+        if (tried != 0 && totals.lacked_asset == tried && !signals_skips) {
+            error(not_done_as_asked,
+                  concat({"every case lacked its assets in '",
+                          options_.assets.empty() ? "." : options_.assets.c_str(),
+                          "'; name their folder with --assets"}));
+        }
+        event(out_, "done") << os::monotonic_nanoseconds() - started_;
+        out_.flush();
+        reader_.finish();
+        const exit_status exit = reports_.commit();
+        const bool only_skipped = exit == all_is_well && totals[status::skipped] == tried;
+        return signals_skips && only_skipped ? static_cast<int>(options_.skip_exit_status) : exit;
+    }
+
+private:
+    const run_options& options_;
+    report_set& reports_;
+    log_reader reader_;
+    buffered_writer<1024> out_{
+        [](void* self, text_view bytes) { static_cast<run_stream*>(self)->feed(view_of(bytes)); },
+        this};
+    uint64 started_ = os::monotonic_nanoseconds();
+    bool failed_before_ = load_relaxed(platform::must_fail_at_exit);
+    bool has_begun_ = false;
+};
+
+inline std::string interruption_message() {
+    return concat({"the run was interrupted by ", os::signal_name(os::wake_ups::last_interrupt())});
+}
+
+/// Measures how long a row has had to run. A gap between looks counts for little, since it means
+/// that this process was stopped or blocked, and the row very likely with it.
+class patience {
+public:
+    void restart() noexcept {
+        used_ = 0;
+        was_counting_ = false;
+    }
+
+    /// Returns whether `limit` microseconds are used up; 0 is no limit.
+    TARE_DETAIL_COLD bool is_over(uint64 limit, bool counts) noexcept {
+        constexpr uint64 longest_step = 250'000;
+        const uint64 now = os::monotonic_nanoseconds() / 1000;
+        if (counts && was_counting_)
+            used_ += now - last_ < longest_step ? now - last_ : longest_step;
+        last_ = now;
+        was_counting_ = counts;
+        return limit != 0 && used_ > limit;
+    }
+
+private:
+    uint64 used_ = 0;
+    uint64 last_ = 0;
+    bool was_counting_ = false;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_IN_PROCESS_HPP
+#define TARE_DETAIL_HAS_RUN_IN_PROCESS_HPP
+// Running without isolation. A crash, an exit or a hang ends the run here, but still leaves whole
+// reports that name the case and list the rest as not run.
+
+namespace tare::detail {
+
+class in_process final : executor {
+public:
+    TARE_DETAIL_COLD in_process(const run_options& options, worker_slot_state& slot,
+                                run_stream& stream)
+        : executor(options, slot), stream_(stream) {}
+
+    TARE_DETAIL_COLD ~in_process() override { running = nullptr; }
+
+    TARE_DETAIL_COLD int list(writer& out) {
+        const problem trouble = make_plan();
+        if (!trouble.empty()) return stream_.refuse(trouble);
+        options_.to_do == command::list ? write_names(out, plan_)
+                                        : write_ctest_entries(out, plan_, options_.seed);
+        return all_is_well;
+    }
+
+    /// A debugger gets Ctrl-C for itself, and no extra thread to look at.
+    TARE_DETAIL_COLD int run(bool is_debugged) {
+        running = this;
+        [[maybe_unused]] static const int watches_exit =
+            std::atexit(on_exit) + std::at_quick_exit(on_exit);
+        const problem trouble = make_plan();
+        if (!trouble.empty()) return stream_.refuse(trouble);
+        write_plan_event();
+        os::prepare_stack_traces();
+        const os::crash_catcher crashes(on_crash, false);
+        crashes_ = &crashes;
+        if (is_debugged && options_.timeout_microseconds == 0) {
+            run_rows();
+        } else {
+            run_rows_watched();
+        }
+        const os::held_lock held(lock_);
+        detach();
+        running = nullptr;
+        return stream_.finish();
+    }
+
+private:
+    static inline in_process* running = nullptr;
+
+    TARE_DETAIL_COLD void run_rows_watched() {
+        const os::wake_ups interrupts(false);
+        int ends[2] = {-1, -1};
+        const bool has_pipe = ::pipe2(ends, O_CLOEXEC) == 0;
+        const os::descriptor read_end(ends[0]);
+        const os::descriptor write_end(ends[1]);
+        finished_ = read_end.get();
+        // The watchdog must not take signals that a case sends to its process.
+        sigset_t all{};
+        sigset_t before{};
+        ::sigfillset(&all);
+        ::pthread_sigmask(SIG_SETMASK, &all, &before);
+        pthread_t watchdog{};
+        const bool is_watched = has_pipe && ::pthread_create(&watchdog, nullptr, watch, this) == 0;
+        ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+        run_rows();
+        if (is_watched && os::write_all(write_end.get(), "x") == 0)
+            ::pthread_join(watchdog, nullptr);
+        if (os::wake_ups::interrupt_count() != 0)
+            stream_.error(not_done_as_asked, interruption_message());
+    }
+
+    TARE_DETAIL_COLD static void* watch(void* context) {
+        auto& self = *static_cast<in_process*>(context);
+        patience waited;
+        uint64 watched_position = 0;
+        for (pollfd finished{self.finished_, POLLIN, 0}; ::poll(&finished, 1, 10) <= 0;) {
+            const os::held_lock held(self.lock_);
+            if (watched_position != self.next_position_) waited.restart();
+            watched_position = self.next_position_;
+            if (!self.is_in_row_) continue;
+            if (os::wake_ups::interrupt_count() != 0) {
+                const bool has_failed = self.slot_.failures != 0;
+                self.write_end_event(has_failed ? status::failed : status::not_run, 0,
+                                     "the run was interrupted during this case");
+                self.stream_.error(not_done_as_asked, interruption_message());
+            } else if (waited.is_over(self.timeout_, true)) {
+                self.note_timeout();
+                self.end_row();
+            } else {
+                continue;
+            }
+            os::kill_descendants(::getpid());
+            self.leave();
+        }
+        return nullptr;
+    }
+
+    void deliver(text_view events) override {
+        if (stream_.has_begun()) return stream_.feed(view_of(events));
+        stream_.begin(view_of(events), false);
+        stream_.reports().flush_streams();
+    }
+
+    bool claim(uint64& position) override {
+        is_stopping_ = is_stopping_ || os::wake_ups::interrupt_count() != 0;
+        position = next_position_;
+        return next_position_ < plan_.size() && ++next_position_ != 0;
+    }
+
+    void before_end(int64) override { os::flush_output_if_free(); }
+    void after_end(status) override { stream_.reports().flush_streams(); }
+    bool jumps_out_of_cases() const override { return true; }
+
+    /// Lists the rows that are left and completes the reports. Gives the exit status.
+    TARE_DETAIL_COLD int wind_up() {
+        if (!stream_.has_begun())
+            return stream_.refuse(concat({"the program ended while ", slot_.activity.view()}));
+        const bool had_rows_left = next_position_ < plan_.size();
+        is_stopping_ = true;
+        begin_row_locked();
+        if (had_rows_left && stream_.reports().totals().exit == all_is_well) {
+            stream_.error(
+                not_done_as_asked,
+                "a case ended on a thread of its own, which without isolation ends the run");
+        }
+        return stream_.finish();
+    }
+
+    TARE_DETAIL_COLD void leave() override {
+        const int exit = wind_up();
+        if (options_.throw_errors && exit != all_is_well) {
+            running = nullptr;
+            std::abort();
+        }
+        os::exit_abruptly(exit);
+    }
+
+    /// Returns the exit status, or a negative number if the runner itself is what broke.
+    TARE_DETAIL_COLD int end_for(string_view cause) {
+        running = nullptr;
+        for (int tries = 0; !lock_.try_lock(); ++tries) {
+            if (tries == 1000) return -1;
+            ::usleep(1000);
+        }
+        if (is_in_row_) {
+            note_fault(&case_facts::crashed, cause);
+            end_row();
+        } else if (stream_.has_begun()) {
+            stream_.error(case_went_wrong, concat({"outside any case: ", cause}));
+        }
+        return wind_up();
+    }
+
+    TARE_DETAIL_COLD static void on_exit() {
+        if (running == nullptr || is_forked_child) return;
+        const int exit = running->end_for("the case called exit");
+        std::fflush(nullptr);
+        os::exit_abruptly(exit > 0 ? exit : case_went_wrong);
+    }
+
+    TARE_DETAIL_NOINLINE static void on_crash(int signal, siginfo_t* fault, void*) {
+        if (in_process* const self = is_forked_child ? nullptr : running) {
+            os::crash_catcher::limit_handler_time();
+            buffered_writer<8192> stack;
+            os::write_interrupted_stack(stack);
+            const string_view cause = self->crashes_->is_stack_overflow(signal, *fault)
+                                          ? "stack overflow"
+                                          : self->slot_.cause.view();
+            self->end_for(
+                concat({cause, cause.empty() ? "" : "; ", "ended by ", os::signal_name(signal),
+                        os::stack_namer().describe(view_of(stack.buffered()))}));
+        }
+        std::raise(signal);
+    }
+
+    run_stream& stream_;
+    const os::crash_catcher* crashes_ = nullptr;
+    uint64 next_position_ = 0;
+    int finished_ = -1;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_FLAGS_HPP
+#define TARE_DETAIL_HAS_RUN_FLAGS_HPP
+// The table of flags, from which both the parser and `--help` are made.
+
+namespace tare::detail {
+
+enum class flag_id {
+    list_tests,
+    list_ctest,
+    help,
+    mode,
+    filter,
+    exclude,
+    exact_name,
+    filter_id,
+    rerun_failed,
+    allow_empty,
+    shard,
+    shuffle,
+    repeat,
+    iterations,
+    seed,
+    instruments,
+    assets,
+    error_on_missing_assets,
+    timeout,
+    jobs,
+    isolate,
+    stop_on_error,
+    throw_errors,
+    report,
+    replay,
+    log_level,
+    color,
+    skip_exit_status,
+};
+
+struct flag {
+    flag_id id;
+    const char* name;
+    const char* value;  ///< What help calls its value; null for a switch.
+    const char* help;
+    bool matters_to_rerun = false;
+};
+
+// clang-format off
+inline constexpr flag flags[] = {
+    {flag_id::mode, "mode", "MODE", "precommit (the default), nightly, all or disabled", true},
+    {flag_id::filter, "filter", "GLOB", "run cases whose name matches; * and ? are special; repeatable"},
+    {flag_id::exclude, "exclude", "GLOB", "leave out cases whose name matches; repeatable"},
+    {flag_id::exact_name, "case", "NAME", "run the case with exactly this name; repeatable"},
+    {flag_id::filter_id, "filter-id", "IDS", "run cases by id, as in 1,4,...,9"},
+    {flag_id::rerun_failed, "rerun-failed", "LOG", "run what went wrong, or did not run, in a saved log"},
+    {flag_id::shard, "shard", "I/N", "run part I of N; I counts from 1"},
+    {flag_id::allow_empty, "allow-empty", nullptr, "pass when nothing is selected"},
+    {flag_id::list_tests, "list-tests", nullptr, "print the selected names, one a line, and run nothing"},
+    {flag_id::list_ctest, "list-ctest", nullptr, "print them as tare_discover_tests() reads them"},
+    {flag_id::iterations, "iterations", "N", "run each body N times; with N > 1 the first is not measured", true},
+    {flag_id::repeat, "repeat", "N", "run the whole selection N times"},
+    {flag_id::shuffle, "shuffle", nullptr, "run in an order that the seed decides"},
+    {flag_id::seed, "seed", "N", "the value of tare::seed(); random by default"},
+    {flag_id::instruments, "instruments", "LIST", "wall_clock_timer, counter, all or none; one case runs at a time", true},
+    {flag_id::assets, "assets", "DIR", "where tare::asset() looks; the working folder by default", true},
+    {flag_id::error_on_missing_assets, "error-on-missing-assets", nullptr, "fail a case whose asset is missing, rather than skip it", true},
+    {flag_id::timeout, "timeout", "SECONDS", "the limit for one row: 300 by default, 0 for none", true},
+    {flag_id::jobs, "jobs", "N", "run N cases at once, in N processes; 0 is one for each core"},
+    {flag_id::isolate, "isolate", nullptr, "run cases in a worker process; --no-isolate runs them in this one"},
+    {flag_id::stop_on_error, "stop-on-error", nullptr, "after a case goes wrong, report the rest as not run"},
+    {flag_id::throw_errors, "throw-errors", nullptr, "for a debugger: abort at a failed check or stray exception"},
+    {flag_id::report, "report", "FORMAT[:PATH]", "console, json, junit, tap or log; repeatable"},
+    {flag_id::replay, "replay", "LOG", "report saved logs, and run nothing; repeatable"},
+    {flag_id::log_level, "log-level", "LEVEL", "none, config, errors, measurements (the default), tests, debug, all"},
+    {flag_id::color, "color", nullptr, "colour even off a terminal; --no-color or NO_COLOR turns it off"},
+    {flag_id::skip_exit_status, "skip-exit-status", "N", "exit with N when every selected case is skipped or disabled"},
+    {flag_id::help, "help", nullptr, "print this"},
+};
+// clang-format on
+
+TARE_DETAIL_COLD inline void apply_switch(flag_id id, bool on, run_options& options) {
+    const auto choose_command = [&](command to_do) {
+        if (on && options.to_do != command::help) options.to_do = to_do;
+    };
+    switch (id) {
+        case flag_id::list_tests: choose_command(command::list); break;
+        case flag_id::list_ctest: choose_command(command::list_for_ctest); break;
+        case flag_id::help: choose_command(command::help); break;
+        case flag_id::allow_empty: options.allow_empty = on; break;
+        case flag_id::shuffle: options.shuffle = on; break;
+        case flag_id::error_on_missing_assets: options.error_on_missing_assets = on; break;
+        case flag_id::isolate: options.isolate = on; break;
+        case flag_id::stop_on_error: options.stop_on_error = on; break;
+        case flag_id::throw_errors: options.throw_errors = on; break;
+        default: options.console.colour = options.console.colour_on_terminal = on;
+    }
+}
+
+TARE_DETAIL_COLD inline problem apply_value(flag_id id, string_view value, run_options& options) {
+    problem trouble;
+    int index = 0;
+    switch (id) {
+        case flag_id::mode:
+            trouble = read_keyword(value, run_mode_names, index);
+            options.mode = static_cast<run_mode>(index);
+            options.mode_is_given = true;
+            break;
+        case flag_id::log_level:
+            trouble = read_keyword(value, "none config errors measurements tests debug all", index);
+            options.console.level = static_cast<log_level>(index);
+            break;
+        case flag_id::filter: append(options.filters, value); break;
+        case flag_id::exclude: append(options.excludes, value); break;
+        // A name never ends in a carriage return; a line of a list saved on Windows does.
+        case flag_id::exact_name: append(options.exact_names, take_until(value, '\r')); break;
+        case flag_id::replay: append(options.replays, value); break;
+        case flag_id::rerun_failed: options.rerun_log = value; break;
+        case flag_id::assets: options.assets = value; break;
+        case flag_id::filter_id: return read_ids(value, options.id_bounds);
+        case flag_id::shard: return read_shard(value, options);
+        case flag_id::report: return read_report(value, options);
+        case flag_id::instruments: return read_instruments(value, options);
+        case flag_id::repeat: return read_number(value, 1, 1'000'000'000, options.repeat);
+        case flag_id::iterations: return read_number(value, 1, 100'000'000, options.iterations);
+        case flag_id::jobs: return read_number(value, 0, 1024, options.jobs);
+        case flag_id::skip_exit_status: return read_number(value, 3, 255, options.skip_exit_status);
+        case flag_id::seed:
+            options.seed_is_given = true;
+            return read_number(value, 0, ~uint64{0}, options.seed);
+        default:
+            options.timeout_is_given = true;
+            return read_seconds(value, options.timeout_microseconds);
+    }
+    return trouble;
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_COMMAND_LINE_HPP
+#define TARE_DETAIL_HAS_RUN_COMMAND_LINE_HPP
+// From arguments, and the variables that Bazel sets, to options.
+
+namespace tare::detail {
+
+TARE_DETAIL_COLD inline const flag* find_flag(string_view name) noexcept {
+    for (const flag& each : flags) {
+        if (same_keyword(name, each.name)) return &each;
+    }
+    return nullptr;
+}
+
+TARE_DETAIL_COLD inline problem unknown_flag(string_view word, string_view name) {
+    nearest_match nearest(name);
+    for (const flag& each : flags) nearest.consider(concat({"--", each.name}));
+    nearest.consider("--no-isolate");
+    return concat({"unknown flag '", word, "'", nearest.hint(), "; --help lists them all"});
+}
+
+TARE_DETAIL_COLD inline problem apply_flag(const flag& which, string_view value,
+                                           run_options& options) {
+    bool on = false;
+    problem trouble = which.value == nullptr ? read_switch(value, on)
+                      : value.empty()
+                          ? concat({"it needs a value, as in --", which.name, "=", which.value})
+                          : apply_value(which.id, value, options);
+    if (which.value == nullptr) apply_switch(which.id, on, options);
+    const std::string word = concat({"--", which.name, "=", value});
+    if (!trouble.empty()) return concat({"bad value in '", word, "': ", trouble});
+    append(options.applied, word);
+    if (which.matters_to_rerun) options.rerun_flags += concat({" ", shell_quoted(word)});
+    return {};
+}
+
+/// For the runner's own use: `name` must be that of a flag.
+TARE_DETAIL_COLD inline problem apply_flag(const char* name, string_view value,
+                                           run_options& options) {
+    return apply_flag(*find_flag(name), value, options);
+}
+
+/// Takes `--name=value`, `--name value`, `--switch` and `--no-switch`. Of two, the later wins.
+TARE_DETAIL_COLD inline problem apply_arguments(const strings& words, run_options& options) {
+    for (size_t i = 0; i < words.size(); ++i) {
+        const string_view word = words[i] == "-h" ? "--help" : string_view(words[i]);
+        string_view value = word;
+        const string_view name = trimmed(take_until(value, '='));
+        const bool has_value = word.find('=') != string_view::npos;
+        if (!starts_with(name, "-")) {
+            return concat({"unexpected argument '", word, "'; flags start with --, as in ",
+                           shell_quoted(concat({"--filter=", word}))});
+        }
+        const flag* which = starts_with(name, "--") ? find_flag(name.substr(2)) : nullptr;
+        const bool is_negated =
+            which == nullptr && !has_value && same_keyword(name.substr(0, 5), "--no-");
+        if (is_negated) which = find_flag(name.substr(5));
+        if (which == nullptr || (is_negated && which->value != nullptr))
+            return unknown_flag(word, name);
+        if (!has_value && which->value == nullptr) value = is_negated ? "no" : "yes";
+        if (!has_value && which->value != nullptr && i + 1 < words.size() &&
+            !starts_with(words[i + 1], "--"))
+            value = words[++i];
+        problem trouble = apply_flag(*which, value, options);
+        if (!trouble.empty()) return trouble;
+    }
+    return {};
+}
+
+/// Bazel's side of the bargain is in its "Test encyclopedia". Flags come later, and so win.
+TARE_DETAIL_COLD inline problem apply_bazel_variables(run_options& options) {
+    const auto apply = [&](const char* variable, const char* name, const std::string& value) {
+        const problem trouble =
+            os::environment(variable).empty() ? problem() : apply_flag(name, value, options);
+        return trouble.empty() ? problem()
+                               : concat({"from the variable ", variable, ": ", trouble, ". "});
+    };
+    const string_view index_text = trimmed(os::environment("TEST_SHARD_INDEX"));
+    const string_view shards = os::environment("TEST_TOTAL_SHARDS");
+    uint64 index = 0;
+    if (!shards.empty() && !parse_integer(index_text, index)) {
+        return concat({"TEST_TOTAL_SHARDS is set, but TEST_SHARD_INDEX is '", index_text,
+                       "' and not a number"});
+    }
+    const char* const acknowledgement = std::getenv("TEST_SHARD_STATUS_FILE");
+    if (acknowledgement != nullptr && *acknowledgement != '\0' && !os::touch(acknowledgement)) {
+        return concat({"cannot write TEST_SHARD_STATUS_FILE, ", acknowledgement, ": ",
+                       os::error_text(errno)});
+    }
+    return concat(
+        {apply("TEST_TOTAL_SHARDS", "shard", concat({index + 1, "/", shards})),
+         apply("XML_OUTPUT_FILE", "report", concat({"junit:", os::environment("XML_OUTPUT_FILE")})),
+         apply("TESTBRIDGE_TEST_ONLY", "filter", concat({os::environment("TESTBRIDGE_TEST_ONLY")})),
+         apply("TEST_RANDOM_SEED", "seed", concat({os::environment("TEST_RANDOM_SEED")}))});
+}
+
+/// So that a tare program which a case starts does not take them for its own.
+TARE_DETAIL_COLD inline void hide_bazel_variables() noexcept {
+    for (const char* name : {"TEST_SHARD_INDEX", "TEST_TOTAL_SHARDS", "TEST_SHARD_STATUS_FILE",
+                             "XML_OUTPUT_FILE", "TESTBRIDGE_TEST_ONLY"}) {
+        ::unsetenv(name);
+    }
+}
+
+TARE_DETAIL_COLD inline void write_help(writer& out, string_view program) {
+    constexpr size_t column = 28;
+    out << "Usage: " << program << " [flags]\n\n";
+    for (const flag& each : flags) {
+        const std::string usage = concat({"  --", each.name, each.value != nullptr ? "=" : "",
+                                          each.value != nullptr ? each.value : ""});
+        write_spaces(out << usage, column - usage.size());
+        out << each.help << '\n';
+    }
+    out << "\nExit status: 0 all is well; 1 a case went wrong; 2 the run could not be done as "
+           "asked.\n";
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_REPLAY_HPP
+#define TARE_DETAIL_HAS_RUN_REPLAY_HPP
+// Saved logs: merging them into reports, and finding in one what to run again.
+
+namespace tare::detail {
+
+/// "-" is standard input.
+TARE_DETAIL_COLD inline problem read_log(const std::string& path, reporter& listener) {
+    log_reader reader(listener, path == "-" ? "standard input" : path.c_str());
+    const auto feed = [](void* to, text_view bytes) {
+        static_cast<log_reader*>(to)->feed(view_of(bytes));
+    };
+    const int error = path == "-" ? os::read_all(STDIN_FILENO, feed, &reader)
+                                  : os::read_file(path.c_str(), feed, &reader);
+    return error != 0 ? concat({"cannot read ", path, ": ", os::error_text(error)})
+                      : reader.finish();
+}
+
+TARE_DETAIL_COLD inline int replay(const run_options& options, report_set& reports) {
+    for (const std::string& path : options.replays) {
+        const problem trouble = read_log(path, reports);
+        if (trouble.empty()) continue;
+        reports.abandon();
+        complain(trouble);
+        return not_done_as_asked;
+    }
+    for (const std::string& each : reports.shards().missing())
+        reports.add_error(not_done_as_asked, each);
+    return reports.commit();
+}
+
+/// Turns `--rerun-failed` into a `--case` for each row that went wrong or did not run.
+class rerun_picker final : public reporter {
+public:
+    TARE_DETAIL_COLD static problem pick(run_options& options) {
+        rerun_picker picker(options);
+        problem trouble = read_log(options.rerun_log, picker);
+        if (trouble.empty()) trouble = picker.trouble_;
+        if (!trouble.empty() || picker.has_picked_) return trouble;
+        if (options.allow_empty) return apply_flag("exclude", "*", options);
+        return concat({"no case is selected: none went wrong in ", options.rerun_log});
+    }
+
+private:
+    explicit rerun_picker(run_options& options) : options_(options) {}
+
+    /// The same seed gives the same rows and the same random values.
+    TARE_DETAIL_COLD void begin_run(const run_info& run) override {
+        if (!options_.seed_is_given) apply_flag("seed", run["seed"], options_);
+        if (!options_.mode_is_given && run["mode"] == "disabled")
+            apply_flag("mode", "disabled", options_);
+    }
+
+    TARE_DETAIL_COLD void add_case(const case_result& result) override {
+        if (!went_wrong(result.outcome) && result.outcome != status::not_run) return;
+        apply_flag("case", result.name, options_);
+        has_picked_ = true;
+    }
+
+    /// Such a log cannot say which cases are left to run.
+    TARE_DETAIL_COLD void add_gap(string_view message) override { trouble_ = message; }
+
+    run_options& options_;
+    problem trouble_;
+    bool has_picked_ = false;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_STATS_BUFFER_HPP
+#define TARE_DETAIL_HAS_STATS_BUFFER_HPP
+// An array whose size is set once: inside the object if a capacity is given, else on the heap.
+
+namespace tare::detail {
+
+template <class T, size_t Capacity>
+class buffer {
+public:
+    buffer() = default;
+    /// `size` must not exceed the capacity.
+    explicit buffer(size_t size) noexcept : size_(size) {}
+
+    size_t size() const noexcept { return size_; }
+    T& operator[](size_t index) noexcept { return items_[index]; }
+    const T& operator[](size_t index) const noexcept { return items_[index]; }
+
+private:
+    T items_[Capacity]{};
+    size_t size_ = 0;
+};
+
+template <class T>
+class buffer<T, 0> {
+public:
+    buffer() = default;
+    explicit buffer(size_t size) : items_(size != 0 ? new T[size]() : nullptr), size_(size) {}
+    buffer(const buffer& other) : buffer(other.size_) {
+        for (size_t i = 0; i < size_; ++i) items_[i] = other.items_[i];
+    }
+    buffer(buffer&& other) noexcept { swap(other); }
+    buffer& operator=(buffer other) noexcept {
+        swap(other);
+        return *this;
+    }
+    ~buffer() { delete[] items_; }
+
+    size_t size() const noexcept { return size_; }
+    T& operator[](size_t index) noexcept { return items_[index]; }
+    const T& operator[](size_t index) const noexcept { return items_[index]; }
+
+private:
+    void swap(buffer& other) noexcept {
+        T* const items = items_;
+        const size_t size = size_;
+        items_ = other.items_;
+        size_ = other.size_;
+        other.items_ = items;
+        other.size_ = size;
+    }
+
+    T* items_ = nullptr;
+    size_t size_ = 0;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_WORKER_HPP
+#define TARE_DETAIL_HAS_RUN_WORKER_HPP
+// A worker process: claims rows from the board, and sends its events back through it.
+
+namespace tare::detail {
+
+class worker final : executor {
+public:
+    /// `output` is the reading end of the pipe that this process prints to.
+    [[noreturn]] TARE_DETAIL_COLD static void main(const run_options& options, board& shared,
+                                                   size_t index, int output) {
+        hide_bazel_variables();
+        // Never destroyed: a thread that a case left behind may still reach a check.
+        auto& self = *new worker(options, shared, index, output);
+        self.work();
+        std::exit(
+            0);  // NOLINT(concurrency-mt-unsafe): leak checkers and coverage report from here.
+    }
+
+private:
+    TARE_DETAIL_COLD worker(const run_options& options, board& shared, size_t index, int output)
+        : executor(options, shared.slot(index)),
+          board_(shared),
+          index_(index),
+          output_(output),
+          crashes_(on_crash, true) {
+        // A line printed just before a crash must not be lost with the buffer.
+        static char line_buffer[BUFSIZ];
+        std::fflush(stdout);
+        std::setvbuf(stdout, line_buffer, _IOLBF, sizeof line_buffer);
+        os::prepare_stack_traces();
+        // A restarted program has printed again whatever `main` prints before the run.
+        read_output([](void*, text_view) {});
+        slot_.has_attached = true;
+        for (int attempt = 0; attempt < 8; ++attempt) {
+            const uint64 before = os::ticks();
+            ::getppid();
+            const auto taken = static_cast<int64>(os::ticks() - before);
+            if (attempt == 0 || taken < system_call_ticks_) system_call_ticks_ = taken;
+        }
+    }
+
+    TARE_DETAIL_COLD void work() {
+        wait_for_turn(0);
+        problem trouble = make_plan();
+        uint64 agreed = 0;
+        const uint64 own = hash(plan_.fingerprint(), plan_.all.row_count) | 1;
+        if (trouble.empty() && !board_.plan_fingerprint.compare_exchange_strong(agreed, own) &&
+            agreed != own) {
+            trouble =
+                "a new worker process lists other rows than the first did; a dataset must give "
+                "the same rows each time it is evaluated with the same tare::seed()";
+        }
+        lock_.lock();
+        before_end(system_call_ticks_);
+        trouble.empty() ? write_plan_event() : write_error_event(not_done_as_asked, trouble);
+        lock_.unlock();
+        if (trouble.empty()) run_rows();
+        slot_.is_busy = false;
+        // A static destructor may remove what the other workers' cases still need.
+        if (board_.jobs > 1 && trouble.empty()) os::wake_ups::wake(board_.supervisor);
+        for (os::patient_wait wait; board_.jobs > 1 && trouble.empty() && !board_.is_released;)
+            wait.pause();
+        detach();
+        slot_.is_leaving = true;
+        slot_.is_busy = true;
+    }
+
+    void deliver(text_view events) override {
+        slot_.events.write(events, [this] { os::wake_ups::wake(board_.supervisor); });
+    }
+
+    bool claim(uint64& position) override {
+        if (const uint64 inherited = slot_.held.load(std::memory_order_relaxed)) {
+            position = inherited - 1;
+        } else if (!claim_next(position)) {
+            slot_.held.store(0, std::memory_order_relaxed);
+            return false;
+        }
+        if (board_.jobs > 1) wait_for_turn(position);
+        is_stopping_ = board_.is_stopping.load(std::memory_order_relaxed);
+        return true;
+    }
+
+    /// `held` is set first. A death in between can then have a row run twice, but never lost.
+    bool claim_next(uint64& position) noexcept {
+        position = board_.next_position.load(std::memory_order_relaxed);
+        while (position < plan_.size()) {
+            slot_.held.store(position + 1, std::memory_order_relaxed);
+            if (board_.next_position.compare_exchange_weak(position, position + 1)) return true;
+        }
+        return false;
+    }
+
+    TARE_DETAIL_NOINLINE void wait_for_turn(uint64 position) noexcept {
+        os::patient_wait wait;
+        for (bool has_rung = false;; has_rung = true) {
+            slot_.is_busy = true;
+            const uint64 limit = board_.position_limit;
+            if (board_.alone == 0 && (limit == 0 || position < limit)) return;
+            slot_.is_busy = false;
+            if (!has_rung) os::wake_ups::wake(board_.supervisor);
+            wait.pause();
+        }
+    }
+
+    TARE_DETAIL_COLD void run_alone(bool wanted) override {
+        if (board_.jobs == 1 || is_forked_child) return;
+        if (!wanted) {
+            if (--alone_depth_ == 0) board_.alone = 0;
+            return;
+        }
+        if (alone_depth_++ != 0) return;
+        const uint64 began_waiting = os::ticks();
+        slot_.is_busy = false;
+        os::patient_wait wait;
+        for (size_t none = 0; !board_.alone.compare_exchange_strong(none, index_ + 1); none = 0)
+            wait.pause();
+        for (size_t other = 0; other < board_.jobs; ++other) {
+            while (board_.slot(other).is_busy) wait.pause();
+        }
+        slot_.is_busy = true;
+        const os::held_lock held(lock_);
+        row_started_ += os::ticks() - began_waiting;  // The wait is no part of the row's time.
+    }
+
+    /// Looking in the pipe would double the cost of a short row. But a row that took less time
+    /// than the cheapest system call cannot have written to it.
+    void before_end(int64 ticks) override {
+        const bool is_buffered = os::has_buffered_output();
+        if (is_buffered) os::flush_output_if_free();
+        if (!is_buffered && ticks < system_call_ticks_) return;
+        read_output([](void* self, text_view bytes) {
+            event(static_cast<worker*>(self)->events_, "output") << bytes;
+        });
+    }
+
+    /// The supervisor also empties the pipe, so that a long row does not block on it.
+    TARE_DETAIL_NOINLINE void read_output(writer::spill_fn consume) {
+        while (slot_.is_reading_output.exchange(true, std::memory_order_acquire)) ::sched_yield();
+        os::read_all(output_, consume, this, uint64{1} << 20);
+        events_.flush();
+        slot_.is_reading_output.store(false, std::memory_order_release);
+    }
+
+    void after_end(status) override {
+        slot_.held.store(0, std::memory_order_relaxed);
+        if (is_stopping_) board_.is_stopping.store(true, std::memory_order_relaxed);
+    }
+
+    TARE_DETAIL_COLD void leave() override {
+        slot_.is_leaving = !is_planning_;
+        os::exit_abruptly(0);
+    }
+
+    bool jumps_out_of_cases() const override { return false; }
+
+    TARE_DETAIL_NOINLINE static void on_crash(int signal, siginfo_t* fault, void*) {
+        auto& self = *static_cast<worker*>(current);
+        int none = 0;
+        if (!is_forked_child && self.slot_.signal.compare_exchange_strong(none, signal)) {
+            os::crash_catcher::limit_handler_time();
+            if (self.crashes_.is_stack_overflow(signal, *fault))
+                self.slot_.cause.set([](writer& out) { out << "stack overflow"; });
+            buffered_writer<8192> stack;
+            os::write_interrupted_stack(stack);
+            self.slot_.stack.set([&](writer& out) { out << stack.buffered(); });
+            os::flush_output_if_free();
+            os::save_coverage();
+        }
+        std::raise(signal == os::stack_request ? SIGKILL : signal);
+    }
+
+    board& board_;
+    size_t index_;
+    int output_;
+    os::crash_catcher crashes_;
+    int64 system_call_ticks_ = 0;
+    std::atomic<int> alone_depth_{0};
+};
+
+/// How a program that was started again as a worker learns of it.
+struct worker_invitation {
+    static constexpr const char* variable = "TARE_WORKER";
+
+    uint64 supervisor = 0;
+    uint64 run_number = 0;  ///< `main` may call `tare::run` more than once.
+    uint64 memory = 0;
+    uint64 index = 0;
+    uint64 output = 0;
+
+    TARE_DETAIL_COLD std::string as_variable() const {
+        return concat(
+            {variable, "=", supervisor, ",", run_number, ",", memory, ",", index, ",", output});
+    }
+
+    /// False too for a program that a worker's `main` started, and that merely inherited it.
+    TARE_DETAIL_COLD bool read() {
+        string_view text = os::environment(variable);
+        for (uint64* field : {&supervisor, &run_number, &memory, &index, &output}) {
+            if (!parse_integer(take_until(text, ','), *field)) return false;
+        }
+        return supervisor == static_cast<uint64>(::getppid());
+    }
+
+    [[noreturn]] TARE_DETAIL_COLD void accept() const {
+        ::unsetenv(variable);
+        os::shared_memory shared;
+        if (!shared.attach(static_cast<int>(memory)))
+            fail_and_end(caller::here(),
+                         "a worker cannot reach its supervisor: ", os::error_text(errno));
+        shared.file.reset();
+        ::fcntl(static_cast<int>(output), F_SETFD, FD_CLOEXEC);
+        auto& given = *static_cast<board*>(shared.bytes());
+        strings words;
+        for (string_view rest(given.arguments(), given.arguments_size); !rest.empty();)
+            append(words, take_until(rest, '\0'));
+        run_options options;
+        apply_arguments(words, options);
+        worker::main(options, given, static_cast<size_t>(index), static_cast<int>(output));
+    }
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_WORKER_FEED_HPP
+#define TARE_DETAIL_HAS_RUN_WORKER_FEED_HPP
+// The supervisor's view of one worker's events: whole cases, queued until it is their turn.
+
+namespace tare::detail {
+
+/// Keeps the start and the end of any amount of text.
+class bounded_text {
+public:
+    static constexpr size_t kept_at_each_end = size_t{1} << 18;
+
+    bool empty() const noexcept { return text_.empty(); }
+
+    TARE_DETAIL_COLD void add(string_view more) {
+        text_.append(more);
+        if (text_.size() > 4 * kept_at_each_end) trim();
+    }
+
+    TARE_DETAIL_COLD std::string take() {
+        if (text_.size() > 2 * kept_at_each_end) trim();
+        if (dropped_ != 0)
+            text_.insert(kept_at_each_end,
+                         concat({"\n[tare: ", dropped_, " bytes of output left out]\n"}));
+        std::string taken = concat({text_});
+        text_.clear();
+        dropped_ = 0;
+        return taken;
+    }
+
+private:
+    void trim() {
+        const size_t surplus = text_.size() - 2 * kept_at_each_end;
+        text_.erase(kept_at_each_end, surplus);
+        dropped_ += surplus;
+    }
+
+    std::string text_;
+    uint64 dropped_ = 0;
+};
+
+class worker_feed {
+public:
+    std::string arrived;     ///< Bytes from the worker that `digest` has yet to look at.
+    bounded_text output;     ///< Of the open case or, with none, since the last.
+    std::string run_events;  ///< Whole lines that belong to no case.
+    uint64 cases_begun = 0;
+
+    bool is_in_case() const noexcept { return is_in_case_; }
+    uint64 position() const noexcept { return header_at(open_at_).position; }
+    size_t queued_bytes() const noexcept { return queue_.size() - front_; }
+
+    /// The fields of the open case's `case` event, from its name on.
+    TARE_DETAIL_COLD event_fields open_case() const noexcept {
+        event_fields fields(string_view(queue_).substr(open_at_ + sizeof(header)));
+        fields.number();
+        fields.number();
+        return fields;
+    }
+
+    TARE_DETAIL_NOINLINE void digest() {
+        string_view rest = arrived;
+        for (size_t end = rest.find('\n'); end != string_view::npos; end = rest.find('\n')) {
+            take_line({rest.data(), end + 1});
+            rest.remove_prefix(end + 1);
+        }
+        arrived.erase(0, arrived.size() - rest.size());
+    }
+
+    /// Ends the open case on behalf of a worker that cannot. `cause` is empty if it did not fail.
+    TARE_DETAIL_COLD void end_case(status outcome, uint64 nanoseconds, uint64 failures,
+                                   string_view reason, string_view cause) {
+        event_fields fields = open_case();
+        fields.encoded();
+        fields.encoded();
+        const std::string file = fields.text();
+        const uint64 line = fields.number();
+        arrived.clear();
+        string_writer out(arrived);
+        if (!cause.empty()) event(out, "failure") << file << line << cause;
+        event(out, "end") << name_of(outcome) << nanoseconds << failures + (cause.empty() ? 0 : 1)
+                          << 0 << reason;
+        out.flush();
+        digest();
+    }
+
+    /// Forgets the open case, so that it can be run afresh.
+    TARE_DETAIL_COLD void drop_case() {
+        queue_.resize(open_at_);
+        output.take();
+        is_in_case_ = false;
+    }
+
+    /// The position of the first whole case in the queue; the largest number if there is none.
+    uint64 front_position() const noexcept {
+        const bool has_whole_case = front_ != (is_in_case_ ? open_at_ : queue_.size());
+        return has_whole_case ? header_at(front_).position : ~uint64{0};
+    }
+
+    /// Valid until this is next changed.
+    string_view pop_front() noexcept {
+        const string_view events(queue_.data() + front_ + sizeof(header), header_at(front_).size);
+        front_ += sizeof(header) + events.size();
+        return events;
+    }
+
+    /// Frees what was popped, once that is most of the queue.
+    TARE_DETAIL_COLD void compact() {
+        if (front_ <= queue_.size() / 2) return;
+        queue_.erase(0, front_);
+        open_at_ -= is_in_case_ ? front_ : 0;
+        front_ = 0;
+    }
+
+private:
+    struct header {
+        uint64 position;
+        size_t size;
+    };
+
+    header header_at(size_t offset) const noexcept {
+        header found{};
+        std::memcpy(&found, queue_.data() + offset, sizeof found);
+        return found;
+    }
+
+    void take_line(string_view line) {
+        if (!starts_with(line, view_of(event_marker))) return;
+        event_fields fields(line);
+        if (fields.kind() == "output") return take_output(fields);
+        if (fields.kind() == "case" && !is_in_case_) begin_case(fields.number());
+        if (fields.kind() == "end" && is_in_case_ && !output.empty()) write_output_to(queue_);
+        (is_in_case_ ? queue_ : run_events).append(line);
+        if (fields.kind() != "end" || !is_in_case_) return;
+        is_in_case_ = false;
+        const header whole{position(), queue_.size() - open_at_ - sizeof(header)};
+        std::memcpy(queue_.data() + open_at_, &whole, sizeof whole);
+    }
+
+    void begin_case(uint64 at_position) {
+        if (!output.empty()) write_output_to(run_events);
+        const header begun{at_position, 0};
+        open_at_ = queue_.size();
+        queue_.append(reinterpret_cast<const char*>(&begun), sizeof begun);
+        is_in_case_ = true;
+        ++cases_begun;
+    }
+
+    TARE_DETAIL_COLD void take_output(event_fields& fields) { output.add(fields.text()); }
+
+    TARE_DETAIL_COLD void write_output_to(std::string& events) {
+        string_writer out(events);
+        event(out, "output") << output.take();
+    }
+
+    std::string queue_;  ///< A header and the events of each case, in rising position.
+    size_t front_ = 0;
+    size_t open_at_ = 0;
+    bool is_in_case_ = false;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_WORKER_PROCESS_HPP
+#define TARE_DETAIL_HAS_RUN_WORKER_PROCESS_HPP
+// The supervisor's handle on one worker process: starts it, reads it, stops it, says how it died.
+
+namespace tare::detail {
+
+class worker_process {
+public:
+    /// Why the supervisor has killed it.
+    enum class killed_for { nothing, timeout, interrupt };
+
+    worker_feed feed;
+    killed_for killed = killed_for::nothing;
+    bool has_planned = false;
+
+    bool is_alive() const noexcept { return pid_ > 0; }
+    int output() const noexcept { return output_.get(); }
+    worker_slot_state& slot() const noexcept { return *slot_; }
+
+    /// Like `fork`: 0 in the new process, by then printing into its pipe, and negative on failure.
+    /// With an invitation, that process runs this program anew.
+    TARE_DETAIL_COLD pid_t start(board& shared, size_t index, worker_invitation* invitation) {
+        slot_ = &shared.slot(index);
+        reset();
+        int ends[2];
+        if (::pipe2(ends, O_CLOEXEC) != 0) return -1;
+        const os::descriptor read_end(ends[0]);
+        const os::descriptor write_end(ends[1]);
+        // Out of the way of a case that closes or reuses the low descriptors.
+        const int high = ::fcntl(ends[0], F_DUPFD_CLOEXEC, 200);
+        output_.reset(high >= 0 ? high : ::fcntl(ends[0], F_DUPFD_CLOEXEC, 3));
+        ::fcntl(output(), F_SETFL, O_NONBLOCK);
+        if (invitation != nullptr) invitation->index = index;
+        if (invitation != nullptr) invitation->output = static_cast<uint64>(output());
+        const std::string variable =
+            invitation != nullptr ? invitation->as_variable() : std::string();
+        const os::restart again(variable);
+        pid_ = os::fork_cleanly();
+        if (pid_ > 0) ::setpgid(pid_, pid_);
+        if (pid_ != 0) return pid_;
+        os::become_worker_of(shared.supervisor);
+        os::send_output_to(write_end.get());
+        if (invitation == nullptr) return 0;
+        for (const int kept : {output(), static_cast<int>(invitation->memory)})
+            ::fcntl(kept, F_SETFD, 0);
+        again.execute();
+        shared.exec_error = errno;
+        std::_Exit(127);
+    }
+
+    /// Takes in what it has sent and printed.
+    TARE_DETAIL_COLD void read() {
+        std::string printed;
+        // Whoever printed these bytes cannot end its row until this flag is clear. So, once the
+        // events are read too, they belong to the row that is open.
+        const bool may_read =
+            !is_alive() || !slot_->is_reading_output.exchange(true, std::memory_order_acquire);
+        const bool had_attached = slot_->has_attached;
+        if (may_read) os::read_all(output(), append_to_string, &printed, uint64{1} << 20);
+        slot_->events.read(feed.arrived);
+        if (may_read) slot_->is_reading_output.store(false, std::memory_order_release);
+        if (had_attached && !saw_attach_) feed.output.take();
+        saw_attach_ = had_attached;
+        const uint64 begun = feed.cases_begun;
+        const bool was_in_case = feed.is_in_case();
+        feed.digest();
+        feed.output.add(printed);
+        if (begun == feed.cases_begun && was_in_case == feed.is_in_case()) return;
+        patience_.restart();
+        row_seen_ = os::monotonic_nanoseconds();
+    }
+
+    /// Kills it if it has outrun its row's limit or, outside a row, `other_limit`.
+    TARE_DETAIL_COLD void enforce_time_limit(uint64 other_limit) {
+        limit_ = other_limit;
+        if (feed.is_in_case()) {
+            event_fields fields = feed.open_case();
+            for (int skipped = 0; skipped < 4; ++skipped) fields.encoded();
+            limit_ = fields.number();
+        }
+        if (killed == killed_for::nothing && patience_.is_over(limit_, slot_->is_busy))
+            kill(killed_for::timeout);
+    }
+
+    TARE_DETAIL_COLD void kill(killed_for reason) {
+        killed = reason;
+        begun_when_killed_ = feed.cases_begun;
+        ::kill(pid_, SIGSTOP);
+        os::kill_descendants(pid_);
+        if (reason == killed_for::timeout) {
+            ::kill(pid_, os::stack_request);
+            ::kill(pid_, SIGCONT);
+            for (int waited = 0; waited < 100 && !has_ended(); ++waited) ::usleep(1000);
+        }
+        ::kill(pid_, SIGKILL);
+    }
+
+    /// True, once, when it has ended. What it left running ends with it.
+    TARE_DETAIL_COLD bool reap() {
+        if (!has_ended()) return false;
+        ::kill(-pid_, SIGKILL);
+        status_ = os::wait_for(pid_);
+        pid_ = 0;
+        return true;
+    }
+
+    bool ended_well() const noexcept { return os::ended_well(status_); }
+    bool began_a_row() const noexcept { return feed.cases_begun != begun_at_start_; }
+
+    /// How it ended, on the first line, and then its stack.
+    TARE_DETAIL_COLD std::string describe_end(os::stack_namer& namer) const {
+        const int signal = slot_->signal;
+        // The first signal is the cause; the handler may have met another.
+        const std::string how = killed == killed_for::timeout ? timeout_message(limit_)
+                                : signal != 0 ? concat({"ended by ", os::signal_name(signal)})
+                                              : os::describe_end(status_);
+        const string_view cause = slot_->cause.view();
+        return concat({cause, cause.empty() ? "" : "; ", how, namer.describe(slot_->stack.view())});
+    }
+
+    /// For a worker that died with a case open. Returns how the case ended.
+    TARE_DETAIL_COLD status end_open_case(os::stack_namer& namer) {
+        if (killed == killed_for::timeout && begun_when_killed_ != feed.cases_begun) {
+            feed.drop_case();  // The slow row ended just in time; its successor gets another go.
+            return status::not_run;
+        }
+        const uint64 nanoseconds = os::monotonic_nanoseconds() - row_seen_;
+        const uint64 failures = slot_->failures;
+        slot_->held = 0;
+        if (killed == killed_for::interrupt) {
+            const status outcome = failures != 0 ? status::failed : status::not_run;
+            feed.end_case(outcome, nanoseconds, failures,
+                          "the run was interrupted during this case", "");
+            return outcome;
+        }
+        const status outcome = killed == killed_for::timeout ? status::timed_out : status::crashed;
+        const std::string cause = describe_end(namer);
+        string_view lines = cause;
+        feed.end_case(outcome, nanoseconds, failures, take_until(lines, '\n'), cause);
+        return outcome;
+    }
+
+    /// In a forked sibling.
+    void disown() noexcept { output_.reset(); }
+
+private:
+    TARE_DETAIL_COLD void reset() {
+        slot_->has_attached = slot_->is_leaving = slot_->is_reading_output = false;
+        slot_->is_busy = true;
+        slot_->signal = 0;
+        slot_->failures_in_children = 0;
+        slot_->activity.set([](writer& out) { out << "starting"; });
+        slot_->cause.clear();
+        slot_->stack.clear();
+        feed.arrived.clear();
+        killed = killed_for::nothing;
+        has_planned = saw_attach_ = false;
+        begun_at_start_ = feed.cases_begun;
+        patience_.restart();
+    }
+
+    bool has_ended() const noexcept {
+        siginfo_t ended{};
+        return ::waitid(P_PID, static_cast<id_t>(pid_), &ended, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+               ended.si_pid != 0;
+    }
+
+    worker_slot_state* slot_ = nullptr;
+    pid_t pid_ = 0;
+    int status_ = 0;
+    os::descriptor output_;
+    patience patience_;
+    uint64 limit_ = 0;
+    uint64 row_seen_ = 0;
+    uint64 begun_at_start_ = 0;
+    uint64 begun_when_killed_ = 0;
+    bool saw_attach_ = false;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_SUPERVISOR_HPP
+#define TARE_DETAIL_HAS_RUN_SUPERVISOR_HPP
+// The supervisor runs no case. It keeps workers going, and merges their events in order.
+
+namespace tare::detail {
+
+class supervisor {
+public:
+    /// With `restarts`, workers run the program anew, since a fork would lose its threads.
+    TARE_DETAIL_COLD supervisor(const run_options& options, run_stream& stream, bool restarts,
+                                uint64 run_number)
+        : options_(options),
+          stream_(stream),
+          restarts_(restarts),
+          workers_(static_cast<size_t>(options.jobs)),
+          watched_(workers_.size() + 1) {
+        invitation_.supervisor = static_cast<uint64>(::getpid());
+        invitation_.run_number = run_number;
+    }
+    TARE_DETAIL_COLD ~supervisor() {}  // NOLINT(modernize-use-equals-default): compiled once.
+
+    /// Gives the exit status; or, if no worker can be started here, says why in `obstacle`.
+    TARE_DETAIL_COLD int run(problem& obstacle) {
+        if (!make_board())
+            obstacle = concat({"there is no shared memory: ", os::error_text(errno)});
+        for (size_t i = 0; i < workers_.size() && obstacle.empty() && refusal_.empty(); ++i)
+            start(i);
+        while (living_ != 0) watch();
+        if (obstacle.empty() && board_->exec_error != 0 && !stream_.has_begun()) {
+            obstacle = concat({"the program has threads, and cannot be started again: ",
+                               os::error_text(board_->exec_error)});
+        }
+        if (!obstacle.empty()) return not_done_as_asked;
+        if (interrupts_seen_ != 0 && refusal_.empty()) refusal_ = interruption_message();
+        if (!stream_.has_begun()) return stream_.refuse(refusal_);
+        report_cases(true);
+        if (!refusal_.empty()) stream_.error(not_done_as_asked, refusal_);
+        return stream_.finish();
+    }
+
+private:
+    /// Results that may wait behind a slow row before the other workers are held back.
+    static constexpr size_t most_queued_bytes = size_t{2} << 20;
+    static constexpr int tick_milliseconds = 10;
+
+    TARE_DETAIL_COLD bool make_board() {
+        std::string arguments;
+        for (size_t i = 0; restarts_ && i < options_.applied.size(); ++i)
+            arguments.append(options_.applied[i].c_str(), options_.applied[i].size() + 1);
+        if (!memory_.create(board::bytes_for(workers_.size(), arguments.size()))) return false;
+        invitation_.memory = static_cast<uint64>(memory_.file.get());
+        board_ = static_cast<board*>(memory_.bytes());
+        board_->supervisor = ::getpid();
+        board_->jobs = workers_.size();
+        board_->arguments_size = arguments.copy(board_->arguments(), arguments.size());
+        return true;
+    }
+
+    TARE_DETAIL_COLD void start(size_t index) {
+        const pid_t pid = workers_[index].start(*board_, index, restarts_ ? &invitation_ : nullptr);
+        if (pid < 0)
+            return give_up(concat({"cannot start a worker process: ", os::error_text(errno)}));
+        ++living_;
+        if (pid > 0) return;
+        wake_ups_.disown();
+        stream_.reports().disown();
+        memory_.file.reset();
+        for (size_t other = 0; other < workers_.size(); ++other) {
+            if (other != index) workers_[other].disown();
+        }
+        worker::main(options_, *board_, index, workers_[index].output());
+    }
+
+    TARE_DETAIL_COLD void watch() {
+        for (size_t i = 0; i < workers_.size(); ++i)
+            watched_[i + 1] = {workers_[i].is_alive() && !is_silent(i) ? workers_[i].output() : -1,
+                               POLLIN, 0};
+        wake_ups_.wait(&watched_[0], watched_.size(), tick_milliseconds);
+        if (os::wake_ups::interrupt_count() != interrupts_seen_) interrupt();
+        // A short limit is meant for rows; loading a dataset or checking for leaks may take longer.
+        const uint64 limit = options_.timeout_microseconds;
+        const uint64 limit_outside_rows = limit != 0 && limit < 10'000'000 ? 10'000'000 : limit;
+        for (size_t i = 0; i < workers_.size(); ++i) {
+            worker_process& each = workers_[i];
+            if (!each.is_alive()) continue;
+            const bool has_ended = each.reap();
+            each.read();
+            report_run_events(each);
+            has_ended ? bury(i) : each.enforce_time_limit(limit_outside_rows);
+        }
+        report_cases(false);
+        show_progress();
+        stream_.reports().flush_streams();
+    }
+
+    /// A pipe that every writer has closed would end each wait at once, so it sits every other out.
+    bool is_silent(size_t index) const noexcept { return watched_[index + 1].revents == POLLHUP; }
+
+    /// A new worker lists the rest as not run, since only workers know the rows. A second
+    /// interrupt does without that.
+    TARE_DETAIL_COLD void interrupt() {
+        const bool is_first = interrupts_seen_ == 0;
+        interrupts_seen_ = os::wake_ups::interrupt_count();
+        board_->is_stopping = true;
+        is_first ? kill_all() : give_up(interruption_message());
+    }
+
+    TARE_DETAIL_COLD void kill_all() {
+        for (size_t i = 0; i < workers_.size(); ++i) {
+            if (workers_[i].is_alive()) workers_[i].kill(worker_process::killed_for::interrupt);
+        }
+    }
+
+    TARE_DETAIL_COLD void give_up(string_view why) {
+        if (refusal_.empty()) refusal_ = why;
+        kill_all();
+    }
+
+    TARE_DETAIL_COLD void report_run_events(worker_process& from) {
+        for (string_view lines = from.feed.run_events; !lines.empty();) {
+            const std::string line = concat({take_until(lines, '\n'), "\n"});
+            event_fields fields(line);
+            if (fields.kind() == "plan") {
+                from.has_planned = true;
+                planned_ = fields.number();
+                if (!stream_.has_begun()) stream_.begin(line, true);
+            } else if (from.has_planned) {
+                stream_.feed(line);
+            } else if (fields.kind() == "error") {
+                fields.number();
+                give_up(fields.text());
+            }
+        }
+        from.feed.run_events.clear();
+    }
+
+    TARE_DETAIL_COLD void bury(size_t index) {
+        worker_process& dead = workers_[index];
+        --living_;
+        if (dead.feed.is_in_case()) {
+            if (went_wrong(dead.end_open_case(stack_namer_)) && options_.stop_on_error)
+                board_->is_stopping = true;
+        } else {
+            report_death_outside_a_case(dead);
+        }
+        dead.slot().is_busy = false;
+        if (board_->alone == index + 1) board_->alone = 0;
+        const bool has_work = dead.slot().held != 0 || board_->next_position < planned_;
+        if (refusal_.empty() && stream_.has_begun() && has_work) start(index);
+    }
+
+    TARE_DETAIL_COLD void report_death_outside_a_case(worker_process& dead) {
+        const std::string printed = dead.feed.output.take();
+        if (dead.killed == worker_process::killed_for::interrupt) return;
+        if (dead.has_planned && dead.slot().is_leaving && dead.ended_well()) {
+            report_cases(false);
+            return stream_.output(printed);
+        }
+        const std::string how = concat(
+            {dead.describe_end(stack_namer_), printed.empty() ? "" : "\n", trimmed(printed)});
+        if (!dead.has_planned)
+            return give_up(
+                concat({"a worker process failed while ", dead.slot().activity.view(), ": ", how}));
+        const std::string message = concat({"a worker process failed outside any case: ", how});
+        // One that cannot even begin a row would be replaced for ever.
+        if (!dead.began_a_row() && !dead.slot().is_leaving) return give_up(message);
+        report_cases(false);
+        stream_.error(case_went_wrong, message);
+    }
+
+    /// Passes on the cases whose turn has come or, at the very end, all that there are.
+    TARE_DETAIL_NOINLINE void report_cases(bool whatever_is_missing) {
+        for (;;) {
+            worker_feed* first = &workers_[0].feed;
+            for (size_t i = 1; i < workers_.size(); ++i) {
+                if (workers_[i].feed.front_position() < first->front_position())
+                    first = &workers_[i].feed;
+            }
+            const uint64 position = first->front_position();
+            if (position == ~uint64{0} || (position > reported_ && !whatever_is_missing)) break;
+            const string_view events = first->pop_front();
+            if (position < reported_) continue;  // It was run twice.
+            stream_.feed(events);
+            reported_ = position + 1;
+        }
+        size_t queued = 0;
+        for (size_t i = 0; i < workers_.size(); ++i) {
+            workers_[i].feed.compact();
+            queued += workers_[i].feed.queued_bytes();
+        }
+        board_->position_limit = queued > most_queued_bytes ? reported_ + 1 : 0;
+        board_->is_released = stream_.has_begun() && reported_ == planned_;
+    }
+
+    TARE_DETAIL_COLD void show_progress() {
+        const uint64 now = os::monotonic_nanoseconds();
+        for (size_t i = 0; i < workers_.size() && now >= next_progress_; ++i) {
+            const worker_feed& feed = workers_[i].feed;
+            if (!feed.is_in_case() || feed.position() != reported_) continue;
+            stream_.reports().show_running(feed.open_case().text());
+            next_progress_ = now + 50'000'000;
+        }
+    }
+
+    const run_options& options_;
+    run_stream& stream_;
+    bool restarts_;
+    buffer<worker_process, 0> workers_;
+    buffer<pollfd, 0> watched_;
+    os::wake_ups wake_ups_{true};
+    os::shared_memory memory_;
+    os::stack_namer stack_namer_;
+    worker_invitation invitation_;
+    board* board_ = nullptr;
+    problem refusal_;  ///< Why the run cannot go on.
+    size_t living_ = 0;
+    uint64 planned_ = 0;
+    uint64 reported_ = 0;
+    uint64 next_progress_ = 0;
+    int interrupts_seen_ = 0;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_RUN_HPP
+#define TARE_DETAIL_HAS_RUN_RUN_HPP
+// `tare::run` and TARE_MAIN.
+
+namespace tare {
+namespace detail {
+
+/// Fills in what follows from the flags that were given.
+TARE_DETAIL_COLD inline problem complete(run_options& options) {
+    if (!options.rerun_log.empty()) {
+        problem trouble = rerun_picker::pick(options);
+        if (!trouble.empty()) return trouble;
+    }
+    // Whoever names a case wants it to run, whatever its mode.
+    const bool takes_any_mode =
+        !options.exact_names.empty() || options.to_do == command::list_for_ctest;
+    if (takes_any_mode && !options.mode_is_given) apply_flag("mode", "all", options);
+    const uint64 random_seed =
+        scramble(hash(os::monotonic_nanoseconds(), static_cast<uint64>(::getpid()))) >> 33;
+    if (!options.seed_is_given) apply_flag("seed", concat({random_seed}), options);
+    if (options.jobs == 0) options.jobs = os::usable_cores();
+    // What the user has asked to measure gets the machine to itself.
+    if (options.console.always_shows_timing) options.jobs = 1;
+    if (options.assets.empty() || os::is_folder(options.assets.c_str())) return {};
+    return concat({"the --assets folder '", options.assets, "' ",
+                   os::exists(options.assets.c_str()) ? "is not a folder" : "does not exist"});
+}
+
+/// While this lives, what cases print goes to standard error, and so cannot spoil a report.
+class diverted_output {
+public:
+    TARE_DETAIL_COLD explicit diverted_output(bool is_needed) {
+        std::fflush(stdout);
+        if (is_needed) original_.reset(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
+        if (is_needed) ::dup2(STDERR_FILENO, STDOUT_FILENO);
+    }
+    TARE_DETAIL_COLD ~diverted_output() {
+        std::fflush(stdout);
+        if (original_.is_open()) ::dup2(original_.get(), STDOUT_FILENO);
+    }
+
+private:
+    os::descriptor original_;
+};
+
+/// Lists into `listing`, if that is given, and otherwise runs.
+TARE_DETAIL_COLD inline int run_here(const run_options& options, run_stream& stream,
+                                     bool is_debugged, writer* listing) {
+    os::shared_memory memory;  // Shared, so that a check that fails in a forked child still counts.
+    if (!memory.create_for_forks(sizeof(worker_slot_state)))
+        return stream.refuse(os::error_text(errno));
+    const diverted_output diverted(listing != nullptr || stream.reports().owns_standard_output());
+    in_process here(options, *static_cast<worker_slot_state*>(memory.bytes()), stream);
+    return listing != nullptr ? here.list(*listing) : here.run(is_debugged);
+}
+
+TARE_DETAIL_COLD inline int run_cases(run_options& options, run_stream& stream, uint64 run_number) {
+    const bool is_debugged = os::is_being_debugged();
+    options.ignores_timeouts_of_cases = is_debugged;
+    if (is_debugged && !options.timeout_is_given) options.timeout_microseconds = 0;
+    if (options.isolate && !options.throw_errors) {
+        const bool restarts = !os::has_only_one_thread();
+        problem obstacle =
+            is_debugged ? "a debugger is attached"
+            : restarts && os::is_under_valgrind()
+                ? "the program has threads, and valgrind would not follow it into a restart"
+                : "";
+        const int exit =
+            obstacle.empty() ? supervisor(options, stream, restarts, run_number).run(obstacle) : 0;
+        if (obstacle.empty()) return exit;
+        complain(concat({"running without isolation, since ", obstacle}));
+    }
+    return run_here(options, stream, is_debugged, nullptr);
+}
+
+TARE_DETAIL_COLD inline int print_instead_of_running(const run_options& options,
+                                                     run_stream& stream) {
+    os::output_file out;
+    problem trouble = out.open_standard(STDOUT_FILENO);
+    if (options.to_do == command::help) write_help(out, options.program);
+    const int exit =
+        options.to_do == command::help ? all_is_well : run_here(options, stream, false, &out);
+    if (trouble.empty()) trouble = out.commit();
+    return trouble.empty() ? exit : stream.refuse(trouble);
+}
+
+TARE_DETAIL_COLD inline int run_with(const char* program, const strings& arguments) {
+    static uint64 runs_so_far = 0;
+    const uint64 run_number = runs_so_far++;
+    if (worker_invitation invitation; invitation.read()) {
+        if (invitation.run_number == run_number) invitation.accept();
+        return all_is_well;  // An earlier run, which the supervisor has already made.
+    }
+    os::fill_closed_standard_descriptors();
+    std::fflush(stdout);
+    run_options options;
+    options.program = program;
+    report_set reports;
+    run_stream stream(options, reports);
+    problem trouble = apply_bazel_variables(options);
+    if (trouble.empty()) trouble = apply_arguments(arguments, options);
+    if (trouble.empty() && options.to_do != command::help && options.replays.empty())
+        trouble = complete(options);
+    if (trouble.empty() && options.to_do == command::run)
+        trouble = reports.open(options.reports, options.console);
+    if (!trouble.empty()) return stream.refuse(trouble);
+    if (options.to_do != command::run) return print_instead_of_running(options, stream);
+    return options.replays.empty() ? run_cases(options, stream, run_number)
+                                   : replay(options, reports);
+}
+
+}
+
+/// Does what the command line asks, and returns the exit status for `main` to return.
+/// `default_flags` are read first, so that the command line overrides them.
+TARE_DETAIL_COLD inline int run(int argc, const char* const* argv,
+                                std::initializer_list<text_view> default_flags = {}) {
+    detail::strings arguments;
+    for (const text_view each : default_flags) detail::append(arguments, detail::view_of(each));
+    for (int i = 1; i < argc; ++i) detail::append(arguments, argv[i]);
+    return detail::run_with(argc > 0 ? argv[0] : "tare", arguments);
+}
+
+}
+
+/// Defines `main`. One file of the program has this.
+#define TARE_MAIN() \
+    int main(int argc, char** argv) { return ::tare::run(argc, argv); }
+#endif
+
+#ifndef TARE_DETAIL_HAS_STATS_WORKER_ARRAY_HPP
+#define TARE_DETAIL_HAS_STATS_WORKER_ARRAY_HPP
+// `worker_array`: a titled value for each worker, which the workers write without locks.
+
+namespace tare {
+
+/// Seconds are stored as seconds and shown as milliseconds.
+enum class unit { count, seconds };
+
+namespace detail {
+
+inline constexpr size_t most_array_workers = size_t{1} << 20;
+inline constexpr size_t cache_line_bytes = 64;
+
+/// A copy of the text where there is a heap, and a view of it where there is none.
+template <bool Copies>
+class title_text {
+public:
+    title_text() = default;
+    explicit title_text(text_view text) : bytes_(text.size + 1) {
+        for (size_t i = 0; i < text.size; ++i) bytes_[i] = text.data[i];
+    }
+    text_view view() const noexcept {
+        return bytes_.size() == 0 ? text_view() : text_view(&bytes_[0], bytes_.size() - 1);
+    }
+
+private:
+    buffer<char, 0> bytes_;
+};
+
+template <>
+class title_text<false> {
+public:
+    title_text() = default;
+    explicit title_text(const char* text) noexcept : text_(text) {}
+    text_view view() const noexcept { return text_; }
+
+private:
+    text_view text_;
+};
+
+template <class T>
+using widened = choose<is_real<T>, decltype(T{} + 0.0), choose<is_signed<T>, int64, uint64>>;
+
+template <class T, bool CopiesTitle>
+struct summary_line : summary<T> {
+    title_text<CopiesTitle> title;
+    number_style style;
+    bool with_sum = true;
+
+    void write(writer& out) const {
+        pad_title(out << title.view(), title.view().size);
+        write_summary<T>(out, *this, style, with_sum);
+    }
+};
+
+/// A snapshot of an array's summary line and those of its work items.
+template <class T, bool CopiesTitle, size_t MostItems>
+struct array_summary : summary_line<T, CopiesTitle> {
+    summary_line<uint64, CopiesTitle> items[MostItems + 1];
+    size_t item_count = 0;
+
+    friend void tare_print(writer& out, const array_summary& lines) {
+        lines.write(out);
+        for (size_t i = 0; i < lines.item_count; ++i) lines.items[i].write(out << "\n  ");
+    }
+};
+
+template <class T>
+struct alignas(cache_line_bytes) worker_slot {
+    T value{};
+    bool is_set = false;
+};
+
+/// A snapshot of an array's details line.
+template <class T, size_t Capacity>
+struct array_details {
+    buffer<worker_slot<T>, Capacity> slots;
+    number_style style;
+
+    friend void tare_print(writer& out, const array_details& line) {
+        pad_title(out, 0);
+        for (size_t i = 0; i < line.slots.size(); ++i) {
+            const auto value = static_cast<widened<T>>(line.slots[i].value);
+            write_detail(out, line.slots[i].is_set ? &value : nullptr, line.style);
+        }
+    }
+};
+
+struct no_work_items {};
+
+}
+
+/// One slot for each worker, each on its own cache line and unset at first. A worker may write
+/// its own slot while others write theirs; read the array once they have finished. With a
+/// `Capacity` it uses no heap, and its titles must outlive it. Misuse fails and ends the case or,
+/// with no runner, the program.
+template <class T, detail::size_t Capacity = 0,
+          detail::size_t MostWorkItems = Capacity == 0 ? 8 : 0>
+class worker_array {
+    static_assert(detail::is_real<T> || (detail::is_integer<T> && sizeof(T) <= 8),
+                  "tare: a worker_array holds numbers");
+    using size_t = detail::size_t;
+    using caller = detail::caller;
+    using title_type = detail::choose<Capacity == 0, text_view, const char*>;
+
+public:
+    using sum_type = detail::widened<T>;
+    using work_item_array = worker_array<detail::uint64, Capacity, 0>;
+
+    worker_array(title_type title, size_t workers, unit shown_as = unit::count,
+                 caller from = caller::here())
+        : title_(title),
+          slots_(checked_size(title, workers, from)),
+          style_{shown_as == unit::seconds || detail::is_real<T>,
+                 shown_as == unit::seconds ? 1000.0 : 1.0} {}
+
+    size_t size() const noexcept { return slots_.size(); }
+
+    void set(size_t worker, T value, caller from = caller::here()) {
+        slots_[checked(worker, from)] = {value, true};
+    }
+
+    /// An unset slot counts as zero.
+    void add(size_t worker, T amount, caller from = caller::here()) {
+        auto& slot = slots_[checked(worker, from)];
+        T total = amount;
+        if constexpr (detail::is_real<T>) {
+            total += slot.value;
+        } else if constexpr (detail::is_same<T, bool>) {
+            total = total || slot.value;
+        } else if (__builtin_add_overflow(slot.value, amount, &total)) {
+            misuse(from, "the value of worker ", worker, " overflows its type");
+        }
+        slot = {total, true};
+    }
+
+    bool is_set(size_t worker, caller from = caller::here()) const {
+        return slots_[checked(worker, from)].is_set;
+    }
+
+    T get(size_t worker, caller from = caller::here()) const {
+        if (!is_set(worker, from)) misuse(from, "worker ", worker, " is unset");
+        return slots_[worker].value;
+    }
+
+    void set_all(T value) noexcept {
+        for (size_t i = 0; i < size(); ++i) slots_[i] = {value, true};
+    }
+
+    /// Unsets every slot, those of the work items too.
+    void reset() noexcept {
+        for (size_t i = 0; i < size(); ++i) slots_[i] = {};
+        if constexpr (MostWorkItems != 0) {
+            for (size_t i = 0; i < item_count_; ++i) items_[i].reset();
+        }
+    }
+
+    /// Over the slots that are set; 0 if none is.
+    sum_type sum(caller from = caller::here()) const {
+        const auto values = summarise();
+        if (values.overflowed) misuse(from, "the sum overflows 64 bits");
+        return values.sum;
+    }
+
+    /// Over the slots that are set; 0 if none is.
+    double average() const noexcept { return summarise().average(); }
+
+    /// Adds an array of counts, such as the items each worker handled, which this array owns and
+    /// summarises under its own line. Attach before the workers start.
+    work_item_array& attach(title_type title, caller from = caller::here()) {
+        static_assert(MostWorkItems != 0,
+                      "tare: give worker_array a third argument, its work items");
+        if (item_count_ == MostWorkItems)
+            misuse(from, "at most ", MostWorkItems, " work items fit");
+        return items_[item_count_++] = work_item_array(title, size(), unit::count, from);
+    }
+
+    auto summary(bool with_sum = true) const {
+        detail::array_summary<sum_type, Capacity == 0, MostWorkItems> lines{
+            line(with_sum), {}, item_count_};
+        if constexpr (MostWorkItems != 0) {
+            for (size_t i = 0; i < item_count_; ++i) lines.items[i] = items_[i].line(true);
+        }
+        return lines;
+    }
+
+    detail::array_details<T, Capacity> details() const { return {slots_, style_}; }
+
+private:
+    template <class, size_t, size_t>
+    friend class worker_array;
+
+    worker_array() = default;
+
+    template <class... Parts>
+    [[noreturn]] void misuse(caller from, const Parts&... parts) const {
+        detail::fail_and_end(from, "worker_array \"", title_.view(), "\": ", parts...);
+    }
+
+    static size_t checked_size(text_view title, size_t workers, caller from) {
+        constexpr size_t most = Capacity != 0 ? Capacity : detail::most_array_workers;
+        if (workers == 0 || workers > most) {
+            detail::fail_and_end(from, "worker_array \"", title, "\": it takes 1 to ", most,
+                                 " workers, not ", workers);
+        }
+        return workers;
+    }
+
+    size_t checked(size_t worker, caller from) const {
+        if (TARE_DETAIL_UNLIKELY(worker >= size())) {
+            misuse(from, "worker index ", size_t{worker}, " is out of range for ", size(),
+                   " workers");
+        }
+        return worker;
+    }
+
+    detail::summary<sum_type> summarise() const noexcept {
+        detail::summary<sum_type> values;
+        for (size_t i = 0; i < size(); ++i) {
+            if (slots_[i].is_set) values.add(values.of(i, static_cast<sum_type>(slots_[i].value)));
+        }
+        return values;
+    }
+
+    detail::summary_line<sum_type, Capacity == 0> line(bool with_sum) const {
+        return {summarise(), title_, style_, with_sum};
+    }
+
+    detail::title_text<Capacity == 0> title_;
+    detail::buffer<detail::worker_slot<T>, Capacity> slots_;
+    detail::number_style style_;
+    detail::choose<MostWorkItems == 0, detail::no_work_items, work_item_array>
+        items_[MostWorkItems != 0 ? MostWorkItems : 1];
+    size_t item_count_ = 0;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_SCOPE_HPP
+#define TARE_DETAIL_HAS_SCOPE_HPP
+// Scopes, counts and worker arrays, for any file of any program. It is quick to compile.
+
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_ROW_HPP
+#define TARE_DETAIL_HAS_CASES_ROW_HPP
+// A row of a dataset: one value for each column.
+
+TARE_DETAIL_USER_VALUES_BEGIN
+
+namespace tare {
+namespace detail {
+
+template <size_t Column, class T>
+struct cell {
+    T value;
+};
+
+template <class Columns, class... T>
+struct cells;
+
+template <size_t... Column, class... T>
+struct cells<indices<Column...>, T...> : cell<Column, T>... {
+    constexpr explicit cells(T... values) : cell<Column, T>{static_cast<T&&>(values)}... {}
+
+    /// Calls `function` with the columns as its arguments.
+    template <class Function>
+    constexpr auto apply(Function&& function) const -> decltype(function(declval<const T&>()...)) {
+        return function(cell<Column, T>::value...);
+    }
+};
+
+}
+
+/// What `operator[]` of a dataset returns for several columns. A column may be a reference.
+template <class... T>
+struct row : detail::cells<detail::indices_below<sizeof...(T)>, T...> {
+    constexpr row(T... values)
+        : detail::cells<detail::indices_below<sizeof...(T)>, T...>(static_cast<T&&>(values)...) {}
+};
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_row = false;
+template <class... T>
+inline constexpr bool is_row<row<T...>> = true;
+
+template <size_t... I, class... A, size_t... J, class... B>
+constexpr row<A..., B...> join(cells<indices<I...>, A...>&& a, cells<indices<J...>, B...>&& b) {
+    return {static_cast<A&&>(static_cast<cell<I, A>&>(a).value)...,
+            static_cast<B&&>(static_cast<cell<J, B>&>(b).value)...};
+}
+
+template <class A, class B>
+using common_column = choose<is_same<A, B>, A, bare<decltype(true ? declval<A>() : declval<B>())>>;
+
+template <class... A, class... B>
+row<common_column<A, B>...> common_row(const row<A...>&, const row<B...>&);
+template <class A, class B>
+using common_row_of = decltype(common_row(declval<A>(), declval<B>()));
+
+template <class Row, size_t... I, class... T>
+constexpr Row convert_row(cells<indices<I...>, T...>&& from) {
+    return Row(static_cast<T&&>(static_cast<cell<I, T>&>(from).value)...);
+}
+
+}
+}
+
+TARE_DETAIL_USER_VALUES_END
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_DATASET_HPP
+#define TARE_DETAIL_HAS_CASES_DATASET_HPP
+// What every dataset shares, users' own datasets, and the ways to combine them.
+
+namespace tare {
+namespace detail {
+
+template <class Dataset>
+class marked_dataset;
+
+struct dataset_tag {};
+
+/// A dataset has `size()`, `operator[]` that gives a `row`, and `describe()`, which is called once
+/// the dataset has stopped moving and gives a shape that points into it.
+template <class Derived>
+class dataset_base : public dataset_tag {
+public:
+    /// Marks every row of this part with a mode.
+    marked_dataset<Derived> in(mode_option run_in) const& {
+        return {static_cast<const Derived&>(*this), run_in.gives.run_in};
+    }
+    marked_dataset<Derived> in(mode_option run_in) && {
+        return {static_cast<Derived&&>(*this), run_in.gives.run_in};
+    }
+
+protected:
+    shape* describe_leaf(const char* column, bool (*write_value)(writer&, const void*, size_t)) {
+        const auto* const self = static_cast<const Derived*>(this);
+        shape_.size = self->size();
+        shape_.column = column;
+        shape_.source = self;
+        shape_.write_value = write_value;
+        return &shape_;
+    }
+
+    shape* describe_node(shape::kind_t kind, shape* left, shape* right) {
+        shape_.kind = kind;
+        shape_.left = left;
+        shape_.right = right;
+        return &shape_;
+    }
+
+    shape shape_;
+};
+
+template <class T>
+inline constexpr bool is_dataset = __is_base_of(dataset_tag, T);
+
+template <class Dataset>
+class marked_dataset : public dataset_base<marked_dataset<Dataset>> {
+public:
+    marked_dataset(Dataset rows, mode run_in) : rows_(static_cast<Dataset&&>(rows)) {
+        this->shape_.run_in = run_in;
+    }
+    size_t size() const { return rows_.size(); }
+    auto operator[](size_t index) const { return rows_[index]; }
+    shape* describe() { return this->describe_node(shape::marked, rows_.describe(), nullptr); }
+
+private:
+    Dataset rows_;
+};
+
+template <shape::kind_t Kind, class A, class B>
+class combined_dataset : public dataset_base<combined_dataset<Kind, A, B>> {
+public:
+    combined_dataset(A a, B b) : a_(static_cast<A&&>(a)), b_(static_cast<B&&>(b)) {}
+
+    size_t size() const {
+        if constexpr (Kind == shape::product) return a_.size() * b_.size();
+        return Kind == shape::zipped ? a_.size() : a_.size() + b_.size();
+    }
+
+    auto operator[](size_t index) const {
+        if constexpr (Kind == shape::product) {
+            const size_t inner = b_.size();
+            return join(a_[index / inner], b_[index % inner]);
+        } else if constexpr (Kind == shape::zipped) {
+            return join(a_[index], b_[index]);
+        } else {
+            static_assert(compiles<common_row_of, decltype(a_[0]), decltype(b_[0])>,
+                          "tare: both sides of + need the same columns");
+            using either = common_row_of<decltype(a_[0]), decltype(b_[0])>;
+            const size_t split = a_.size();
+            return index < split ? convert_row<either>(a_[index])
+                                 : convert_row<either>(b_[index - split]);
+        }
+    }
+
+    shape* describe() { return this->describe_node(Kind, a_.describe(), b_.describe()); }
+
+private:
+    A a_;
+    B b_;
+};
+
+template <class T>
+using indexed_rows = decltype(declval<const T&>().size(), declval<const T&>()[size_t{}]);
+template <class T>
+using own_row_names = decltype(declval<const T&>().name(declval<writer&>(), size_t{}));
+
+/// Adapts a user's type that has `size()` and `operator[]`.
+template <class Rows>
+class users_dataset : public dataset_base<users_dataset<Rows>> {
+    static_assert(compiles<indexed_rows, Rows>, "tare: a dataset needs size() and operator[]");
+
+public:
+    explicit users_dataset(Rows rows) : rows_(static_cast<Rows&&>(rows)) {}
+
+    size_t size() const { return static_cast<size_t>(rows_.size()); }
+
+    auto operator[](size_t index) const {
+        TARE_DETAIL_USER_VALUES_BEGIN
+        if constexpr (is_row<bare<decltype(rows_[index])>>) {
+            return rows_[index];
+        } else {
+            return row<decltype(rows_[index])>(rows_[index]);
+        }
+        TARE_DETAIL_USER_VALUES_END
+    }
+
+    shape* describe() {
+        return this->describe_leaf(compiles<own_row_names, Rows> ? nullptr : "row", write_row);
+    }
+
+private:
+    static bool write_row(writer& out, const void* source, size_t index) {
+        const auto& self = *static_cast<const users_dataset*>(source);
+        if constexpr (compiles<own_row_names, Rows>) {
+            self.rows_.name(out, index);
+            return true;
+        } else {
+            return self[index].apply([&](const auto&... columns) {
+                size_t column = 0;
+                return (print_plain(out << (column++ == 0 ? "" : ","), columns) && ...);
+            });
+        }
+    }
+
+    Rows rows_;
+};
+
+template <class T>
+struct adapted {
+    using type = choose<is_dataset<T>, T, users_dataset<T>>;
+};
+template <class T>
+using as_dataset = typename adapted<bare<T>>::type;
+
+template <shape::kind_t Kind, class A, class B>
+auto combine(A&& a, B&& b) {
+    return combined_dataset<Kind, as_dataset<A>, as_dataset<B>>(as_dataset<A>(static_cast<A&&>(a)),
+                                                                as_dataset<B>(static_cast<B&&>(b)));
+}
+
+/// Every pairing of a row of `a` with a row of `b`; `b` varies fastest.
+template <class A, class B, only_if<is_dataset<bare<A>> || is_dataset<bare<B>>> = 0>
+auto operator*(A&& a, B&& b) {
+    return combine<shape::product>(static_cast<A&&>(a), static_cast<B&&>(b));
+}
+
+/// The rows of `a`, then those of `b`.
+template <class A, class B, only_if<is_dataset<bare<A>> || is_dataset<bare<B>>> = 0>
+auto operator+(A&& a, B&& b) {
+    return combine<shape::concatenation>(static_cast<A&&>(a), static_cast<B&&>(b));
+}
+
+}
+
+/// Gives a type with `size()` and `operator[]` the members and operators of tare's own datasets.
+template <class Rows>
+auto dataset(Rows&& rows) {
+    return detail::as_dataset<Rows>(static_cast<Rows&&>(rows));
+}
+
+/// Datasets of one size, side by side.
+template <class A, class B, class... More>
+auto zip(A&& a, B&& b, More&&... more) {
+    auto both = detail::combine<detail::shape::zipped>(static_cast<A&&>(a), static_cast<B&&>(b));
+    if constexpr (sizeof...(More) == 0) {
+        return both;
+    } else {
+        return tare::zip(static_cast<decltype(both)&&>(both), static_cast<More&&>(more)...);
+    }
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_CASE_HPP
+#define TARE_DETAIL_HAS_CASES_CASE_HPP
+// The macros that declare suites and cases, and the life cycle of one row.
+
+TARE_DETAIL_USER_VALUES_BEGIN
+
+namespace tare::detail {
+
+/// Stands in for the dataset of a case that has none.
+struct single_row : dataset_tag {
+    row<> operator[](size_t) const { return {}; }
+    static shape* describe() { return nullptr; }
+};
+
+template <class... Parameters>
+struct function_body {
+    void (*function)(Parameters...);
+
+    template <class... Columns>
+    auto operator()(const Columns&... columns) const -> decltype(function(columns...)) {
+        while (runner()->next_iteration()) function(columns...);
+    }
+};
+
+template <class... Parameters>
+function_body<Parameters...> body_of(void (*function)(Parameters...)) {
+    return {function};
+}
+
+template <class Fixture>
+using own_sync = decltype(declval<Fixture&>().sync());
+
+template <class Case>
+struct fixture_body {
+    template <class... Columns, class = decltype(Case(declval<const Columns&>()...))>
+    void operator()(const Columns&... columns) const {
+        auto fixture = Case(columns...);
+        while (runner()->next_iteration()) {
+            fixture.tare_body();
+            if constexpr (compiles<own_sync, Case>) fixture.sync();
+        }
+    }
+};
+
+/// Joins a body to its dataset and options. It never moves, since the shape points into it.
+template <class Body, class Dataset, class... Options>
+class bound_case : public case_rows {
+    using row_type = decltype(declval<const Dataset&>()[0]);
+    static constexpr bool body_takes_row = compiles<asked_of_row, Body, row_type>;
+    static_assert(body_takes_row,
+                  "tare: the case's parameters, or the fixture's constructor, must "
+                  "take the dataset's columns, by value or by const reference");
+    static_assert((is_option<Options> && ...),
+                  "tare: only options, such as tare::nightly, may "
+                  "follow a case's name and dataset");
+
+public:
+    bound_case(Body body, Dataset dataset, Options... options)
+        : case_rows{nullptr, run_row, marks_of_row, (is_conditional<Options> || ...)},
+          body_(body),
+          dataset_(static_cast<Dataset&&>(dataset)),
+          options_(static_cast<Options&&>(options)...) {
+        rows = dataset_.describe();
+    }
+    bound_case(const bound_case&) = delete;
+    bound_case& operator=(const bound_case&) = delete;
+
+private:
+    static void run_row(const case_rows& base, size_t index) {
+        const auto& self = static_cast<const bound_case&>(base);
+        if constexpr (body_takes_row) self.dataset_[index].apply(self.body_);
+    }
+
+    static marks marks_of_row(const case_rows& base, [[maybe_unused]] size_t index) {
+        [[maybe_unused]] const auto& self = static_cast<const bound_case&>(base);
+        marks found;
+        if constexpr ((is_conditional<Options> || ...) && (is_option<Options> && ...)) {
+            const row_type values = self.dataset_[index];
+            self.options_.apply([&](const auto&... each) { (each.mark(found, values), ...); });
+        } else if constexpr (sizeof...(Options) != 0 && (is_option<Options> && ...)) {
+            self.options_.apply([&](const auto&... each) { (found.add(each.gives), ...); });
+        }
+        return found;
+    }
+
+    Body body_;
+    Dataset dataset_;
+    row<Options...> options_;
+};
+
+template <class Body, class Dataset, class... Options>
+bound_case<Body, as_dataset<Dataset>, Options...> bind_case(Body body, Dataset&& rows,
+                                                            Options... options) {
+    return {body, as_dataset<Dataset>(static_cast<Dataset&&>(rows)),
+            static_cast<Options&&>(options)...};
+}
+
+/// A case with neither dataset nor options: the commonest kind, so it instantiates no template.
+class plain_case : case_rows {
+public:
+    TARE_DETAIL_NOINLINE plain_case(const char* (*suite)(), const char* file, unsigned line,
+                                    void (*body)(), const char* name) noexcept
+        : case_rows{nullptr, run_row, no_marks, false},
+          body_(body),
+          entry_(suite, file, line, name, nullptr, this) {}
+
+private:
+    static void run_row(const case_rows& base, size_t) {
+        while (runner()->next_iteration()) static_cast<const plain_case&>(base).body_();
+    }
+    static marks no_marks(const case_rows&, size_t) { return {}; }
+
+    void (*body_)();
+    registered_case entry_;
+};
+
+template <class... Options>
+class marked_case {
+public:
+    marked_case(const char* (*suite)(), const char* file, unsigned line, void (*body)(),
+                const char* name, Options... options)
+        : bound_({body}, {}, static_cast<Options&&>(options)...),
+          entry_(suite, file, line, name, nullptr, &bound_) {}
+
+private:
+    bound_case<function_body<>, single_row, Options...> bound_;
+    registered_case entry_;
+};
+
+template <class... Options>
+choose<sizeof...(Options) == 0, plain_case, marked_case<Options...>> register_case(
+    const char* (*suite)(), const char* file, unsigned line, void (*body)(), const char* name,
+    Options... options) {
+    return {suite, file, line, body, name, static_cast<Options&&>(options)...};
+}
+
+}
+
+TARE_DETAIL_USER_VALUES_END
+
+/// Opens a suite: `TARE_SUITE(gemm) { ... }`. Suites nest and reopen like namespaces.
+#define TARE_SUITE(name)             \
+    namespace tare_suite_##name {    \
+        struct tare_enclosing_suite; \
+    }                                \
+    namespace tare_suite_##name
+
+/// `TARE_TEST(name, options...) { body }`
+#define TARE_TEST(...) TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_TEST(TARE_DETAIL_NEW_ID, __VA_ARGS__)
+
+/// `TARE_DATA_TEST(name, (parameters), dataset, options...) { body }`: one case for each row.
+#define TARE_DATA_TEST(name, parameters, ...)                                             \
+    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_DATA_TEST(TARE_DETAIL_NEW_ID, name, parameters, \
+                                                    __VA_ARGS__)
+
+/// `TARE_FIXTURE_TEST(name, Fixture, options...) { body }`: the body is a member of the fixture.
+#define TARE_FIXTURE_TEST(name, ...)                                                          \
+    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_FIXTURE_TEST(TARE_DETAIL_NEW_ID, name, __VA_ARGS__, \
+                                                       ::tare::detail::option{})
+
+/// `TARE_FIXTURE_DATA_TEST(name, Fixture, dataset, options...) { body }`: each row is passed to
+/// the fixture's constructor.
+#define TARE_FIXTURE_DATA_TEST(name, Fixture, ...)                                             \
+    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_FIXTURE_DATA_TEST(TARE_DETAIL_NEW_ID, name, Fixture, \
+                                                            __VA_ARGS__)
+
+#define TARE_DETAIL_WHERE ::tare::detail::suite_signature<tare_enclosing_suite>, __FILE__, __LINE__
+
+#define TARE_DETAIL_TEST(id, ...)                                          \
+    TARE_DETAIL_COUNTER_TAKEN                                              \
+    static void id();                                                      \
+    [[maybe_unused]] static const auto TARE_DETAIL_PASTE(id, _entry) =     \
+        ::tare::detail::register_case(TARE_DETAIL_WHERE, id, __VA_ARGS__); \
+    static void id()
+
+#define TARE_DETAIL_REGISTER_ROWS(id, name, ...)                                \
+    static const ::tare::detail::case_rows& TARE_DETAIL_PASTE(id, _open)() {    \
+        static const auto tare_rows = ::tare::detail::bind_case(__VA_ARGS__);   \
+        return tare_rows;                                                       \
+    }                                                                           \
+    static const ::tare::detail::registered_case TARE_DETAIL_PASTE(id, _entry)( \
+        TARE_DETAIL_WHERE, name, TARE_DETAIL_PASTE(id, _open));
+
+#define TARE_DETAIL_DATA_TEST(id, name, parameters, ...)                          \
+    TARE_DETAIL_COUNTER_TAKEN                                                     \
+    static void id parameters;                                                    \
+    TARE_DETAIL_REGISTER_ROWS(id, name, ::tare::detail::body_of(id), __VA_ARGS__) \
+    static void id parameters
+
+#define TARE_DETAIL_FIXTURE_TEST(id, name, Fixture, ...) \
+    TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ::tare::detail::single_row{}, __VA_ARGS__)
+
+#define TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ...)                            \
+    TARE_DETAIL_COUNTER_TAKEN                                                            \
+    namespace {                                                                          \
+    struct id : Fixture {                                                                \
+        using tare_fixture = Fixture;                                                    \
+        using tare_fixture::tare_fixture;                                                \
+        void tare_body();                                                                \
+    };                                                                                   \
+    }                                                                                    \
+    TARE_DETAIL_REGISTER_ROWS(id, name, ::tare::detail::fixture_body<id>{}, __VA_ARGS__) \
+    void id::tare_body()
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_RANGE_HPP
+#define TARE_DETAIL_HAS_CASES_RANGE_HPP
+// `tare::range`: a column of evenly spaced numbers.
+
+TARE_DETAIL_USER_VALUES_BEGIN
+
+namespace tare {
+namespace detail {
+
+template <class T>
+class range_dataset : public dataset_base<range_dataset<T>> {
+public:
+    template <class First, class Last, class Step>
+    range_dataset(const char* column, First first, Last last, Step step)
+        : column_(column), first_(first), step_(step) {
+        const bool descends = is_negative(step);
+        this->shape_.descends = descends;
+        if (step == 0) {
+            this->shape_.problem = "has a step of zero";
+        } else if (is_integer<T> && !is_signed<T> && (is_negative(first) || is_negative(last))) {
+            this->shape_.problem = "mixes a negative bound with an unsigned one";
+        } else if (descends ? first_ < T(last) : first_ > T(last)) {
+            this->shape_.problem = descends ? "is empty: its step is negative but it rises"
+                                            : "is empty: to descend, give a negative step";
+        } else if (first_ != T(last)) {
+            count_rows(T(last), descends);
+        }
+    }
+
+    size_t size() const { return size_; }
+    row<T> operator[](size_t index) const { return at(index); }
+
+    shape* describe() {
+        if constexpr (is_integer<T> && !is_same<T, char>) {
+            this->shape_.kind = shape::integers;
+            this->shape_.first = static_cast<uint64>(first_);
+            this->shape_.step = step_;
+            this->shape_.is_signed = is_signed<T>;
+            return this->describe_leaf(column_, nullptr);
+        } else {
+            return this->describe_leaf(column_, [](writer& out, const void* source, size_t index) {
+                return print_plain(out, static_cast<const range_dataset*>(source)->at(index));
+            });
+        }
+    }
+
+private:
+    // Integers are worked on modulo 2^64, where no pair of bounds can overflow.
+    using wide = choose<is_integer<T>, uint64, T>;
+
+    template <class Number>
+    static bool is_negative([[maybe_unused]] Number number) {
+        if constexpr (is_signed<Number>) return number < 0;
+        return false;
+    }
+
+    T at(size_t index) const { return static_cast<T>(static_cast<wide>(first_) + index * step_); }
+
+    void count_rows(T last, bool descends) {
+        const wide span = descends ? wide(first_) - wide(last) : wide(last) - wide(first_);
+        const wide stride = descends ? 0 - step_ : step_;
+        // The allowance keeps rounding from adding a row at `last`, as in (1.0, 1.3, 0.1).
+        const wide whole_steps = is_integer<T> ? (span - 1) / stride : span / stride - wide(1e-4);
+        if (whole_steps < static_cast<wide>(~size_t{0})) {
+            size_ = static_cast<size_t>(whole_steps) + 1;
+        } else {
+            this->shape_.problem = "has too many rows to count";
+        }
+    }
+
+    const char* column_;
+    T first_;
+    wide step_;
+    size_t size_ = 0;
+};
+
+}
+
+/// The numbers from `first` up to, but without, `last`. A negative `step` descends.
+template <class First, class Last, class Step = int>
+auto range(const char* column, First first, Last last, Step step = 1) {
+    using bounds = detail::common_column<First, Last>;
+    using number = detail::choose<detail::is_real<Step>, decltype(bounds{} + step), bounds>;
+    static_assert(detail::is_real<number> || (detail::is_integer<number> && sizeof(number) <= 8),
+                  "tare: a range is of numbers");
+    return detail::range_dataset<number>(column, first, last, step);
+}
+
+}
+
+TARE_DETAIL_USER_VALUES_END
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_SERVICES_HPP
+#define TARE_DETAIL_HAS_CASES_SERVICES_HPP
+// What a case may ask of the run: its seed, its data files, and the machine to itself.
+
+namespace tare {
+
+/// The run's seed: `--seed`, or a random one that the reports show. 0 with no runner.
+inline unsigned long long seed() noexcept {
+    const detail::runner_hooks* const hooks = detail::runner();
+    return hooks != nullptr ? hooks->seed : 0;
+}
+
+/// The path of a file or folder under `--assets`, valid until the run ends. If there is none, the
+/// case ends: as skipped, or as failed with `--error-on-missing-assets`.
+inline const char* asset(text_view name, detail::caller from = detail::caller::here()) {
+    const detail::runner_hooks* const hooks = detail::runner();
+    if (hooks == nullptr) detail::fail_and_end(from, "tare::asset needs the runner");
+    return hooks->find_asset(name, from.file, from.line, from.can_unwind);
+}
+
+/// While one is alive no other case runs, whatever `--jobs` says. For timing on a quiet machine.
+class exclusive {
+public:
+    [[nodiscard]] exclusive() {
+        if (hooks_ != nullptr) hooks_->run_alone(true);
+    }
+    ~exclusive() {
+        if (hooks_ != nullptr) hooks_->run_alone(false);
+    }
+    exclusive(const exclusive&) = delete;
+    exclusive& operator=(const exclusive&) = delete;
+
+private:
+    const detail::runner_hooks* hooks_ = detail::runner();
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_VALUES_HPP
+#define TARE_DETAIL_HAS_CASES_VALUES_HPP
+// `tare::values`: a column made from a list or a container.
+
+namespace tare {
+namespace detail {
+
+template <class T, size_t N>
+struct value_list {
+    T items[N];
+
+    constexpr const T* begin() const { return items; }
+    constexpr size_t size() const { return N; }
+};
+
+template <class T, size_t N, size_t... I>
+constexpr value_list<T, N> list_of(const T (&items)[N], indices<I...>) {
+    return {{items[I]...}};
+}
+
+template <class Container>
+using iterator_of = decltype(declval<const Container&>().begin());
+template <class Container>
+using random_access = decltype(declval<iterator_of<Container>>() + 1);
+
+template <class Container>
+class values_dataset : public dataset_base<values_dataset<Container>> {
+public:
+    values_dataset(const char* column, Container items)
+        : column_(column), items_(static_cast<Container&&>(items)) {}
+
+    size_t size() const { return static_cast<size_t>(items_.size()); }
+    auto operator[](size_t index) const { return row<decltype(item(0))>(item(index)); }
+
+    shape* describe() {
+        return this->describe_leaf(column_, [](writer& out, const void* source, size_t index) {
+            return print_plain(out, static_cast<const values_dataset*>(source)->item(index));
+        });
+    }
+
+private:
+    decltype(auto) item(size_t index) const {
+        if constexpr (compiles<indexed_rows, Container> && !compiles<iterator_of, Container>) {
+            return items_[index];
+        } else if constexpr (compiles<random_access, Container>) {
+            return *(items_.begin() +
+                     static_cast<decltype(items_.begin() - items_.begin())>(index));
+        } else {
+            // Rows are mostly asked for in order, so a set or a list is walked once, not n times.
+            if (cursor_.owner != &items_ || index < cursor_.index)
+                cursor_ = {&items_, 0, items_.begin()};
+            for (; cursor_.index < index; ++cursor_.index) ++cursor_.at;
+            return *cursor_.at;
+        }
+    }
+
+    template <class C, bool = compiles<iterator_of, C>>
+    struct cursor {};
+    template <class C>
+    struct cursor<C, true> {
+        const C* owner;
+        size_t index;
+        iterator_of<C> at;
+    };
+
+    const char* column_;
+    Container items_;
+    mutable cursor<Container> cursor_{};
+};
+
+}
+
+/// One row for each listed value: `values("size", {1, 7, 64})`.
+template <class T, detail::size_t N>
+auto values(const char* column, const T (&items)[N]) {
+    return detail::values_dataset<detail::value_list<T, N>>(
+        column, detail::list_of(items, detail::indices_below<N>{}));
+}
+
+/// One row for each element of a container, which is copied or moved into the dataset.
+template <class Container, detail::only_if<detail::is_object<detail::bare<Container>>> = 0>
+auto values(const char* column, Container&& items) {
+    return detail::values_dataset<detail::bare<Container>>(column, static_cast<Container&&>(items));
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CHECK_DIES_HPP
+#define TARE_DETAIL_HAS_CHECK_DIES_HPP
+// Death tests: checks that a statement ends its process.
+
+namespace tare::detail {
+
+template <class Statement>
+bool check_dies(const char* file, const char* site, text_view text, Statement statement) {
+    buffered_writer<2048> instead;
+    if (const runner_hooks* const hooks = runner()) {
+        const auto call = [](void* f) { (*static_cast<Statement*>(f))(); };
+        if (hooks->dies(call, &statement, text, instead)) return true;
+    } else {
+        instead << "a death test needs the runner";
+    }
+    return fail_check(file, site, lazily([&](writer& out) { out << instead.buffered(); }));
+}
+
+}
+
+/// Checks that the statement, run in a child process, ends it by a signal or a non-zero status.
+#define TARE_CHECK_DIES(...)                                                                  \
+    ::tare::detail::check_dies(TARE_DETAIL_SITE(TARE_DETAIL_GO_ON, #__VA_ARGS__ " dies"), "", \
+                               [&] { __VA_ARGS__; })
+
+/// The same, and that what the child printed contains `text`.
+#define TARE_CHECK_DIES_WITH(text, ...)                                              \
+    ::tare::detail::check_dies(                                                      \
+        TARE_DETAIL_SITE(TARE_DETAIL_GO_ON, #__VA_ARGS__ " dies with " #text), text, \
+        [&] { __VA_ARGS__; })
+#endif
+
+#ifndef TARE_DETAIL_HAS_TEST_HPP
+#define TARE_DETAIL_HAS_TEST_HPP
+// Cases, datasets and checks, for files that hold no `main`. It is quick to compile.
+
+#endif
+
+#ifndef TARE_DETAIL_HAS_TARE_HPP
+#define TARE_DETAIL_HAS_TARE_HPP
+// All of tare. Files that hold only cases or scopes compile faster with test.hpp or scope.hpp.
+
+#endif

@@ -1,0 +1,2024 @@
+// Generated from include/ by scripts/amalgamate. Do not edit.
+//
+// MIT License
+//
+// Copyright (c) 2027 The tare authors
+//
+// Permission is hereby granted, free of charge, to any person obtaining a copy
+// of this software and associated documentation files (the "Software"), to deal
+// in the Software without restriction, including without limitation the rights
+// to use, copy, modify, merge, publish, distribute, sublicense, and/or sell
+// copies of the Software, and to permit persons to whom the Software is
+// furnished to do so, subject to the following conditions:
+//
+// The above copyright notice and this permission notice shall be included in all
+// copies or substantial portions of the Software.
+//
+// THE SOFTWARE IS PROVIDED "AS IS", WITHOUT WARRANTY OF ANY KIND, EXPRESS OR
+// IMPLIED, INCLUDING BUT NOT LIMITED TO THE WARRANTIES OF MERCHANTABILITY,
+// FITNESS FOR A PARTICULAR PURPOSE AND NONINFRINGEMENT. IN NO EVENT SHALL THE
+// AUTHORS OR COPYRIGHT HOLDERS BE LIABLE FOR ANY CLAIM, DAMAGES OR OTHER
+// LIABILITY, WHETHER IN AN ACTION OF CONTRACT, TORT OR OTHERWISE, ARISING FROM,
+// OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
+// SOFTWARE.
+
+#ifndef TARE_DETAIL_HAS_CORE_COMPILER_HPP
+#define TARE_DETAIL_HAS_CORE_COMPILER_HPP
+// What tare asks of the compiler beyond ISO C++17.
+
+#define TARE_DETAIL_NOINLINE __attribute__((noinline))
+// For small helpers of the failure path: at -O0, each function left out saves every file time.
+#define TARE_DETAIL_INLINE __attribute__((always_inline)) inline
+// Code that runs rarely: kept out of its callers, and optimised for size, which compiles faster.
+#define TARE_DETAIL_COLD __attribute__((noinline, cold))
+// One copy for the whole process, even across libraries built with hidden visibility.
+#define TARE_DETAIL_SHARED __attribute__((visibility("default")))
+#define TARE_DETAIL_UNLIKELY(...) __builtin_expect(static_cast<bool>(__VA_ARGS__), 0)
+
+// Passed as an argument from the call site, so that no inline body differs between files.
+#ifdef __cpp_exceptions
+#define TARE_DETAIL_CAN_UNWIND true
+#else
+#define TARE_DETAIL_CAN_UNWIND false
+#endif
+
+#define TARE_DETAIL_PASTE_NOW(a, b) a##b
+#define TARE_DETAIL_PASTE(a, b) TARE_DETAIL_PASTE_NOW(a, b)
+#define TARE_DETAIL_QUOTE_NOW(...) #__VA_ARGS__
+#define TARE_DETAIL_QUOTE(...) TARE_DETAIL_QUOTE_NOW(__VA_ARGS__)
+
+#ifdef __clang__
+#define TARE_DETAIL_CLANG_ALLOW(warning) \
+    _Pragma("clang diagnostic push") _Pragma(TARE_DETAIL_QUOTE(clang diagnostic ignored warning))
+#define TARE_DETAIL_CLANG_RESTORE _Pragma("clang diagnostic pop")
+#else
+#define TARE_DETAIL_CLANG_ALLOW(warning)
+#define TARE_DETAIL_CLANG_RESTORE
+#endif
+
+// TARE_DETAIL_NEW_ID stands between these two, since Clang 22 calls __COUNTER__ an extension.
+#if defined(__clang__) && __clang_major__ >= 22
+#define TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_CLANG_ALLOW("-Wc2y-extensions")
+#define TARE_DETAIL_COUNTER_TAKEN TARE_DETAIL_CLANG_RESTORE
+#else
+#define TARE_DETAIL_ALLOW_COUNTER
+#define TARE_DETAIL_COUNTER_TAKEN
+#endif
+#define TARE_DETAIL_NEW_ID TARE_DETAIL_PASTE(tare_id_, __COUNTER__)
+
+// Users' values are compared and passed on inside templates, where a literal is no longer known
+// to fit. These warnings would not have fired on the users' own expression.
+#define TARE_DETAIL_USER_VALUES_BEGIN                                                 \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wconversion\"") \
+        _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"")                       \
+            _Pragma("GCC diagnostic ignored \"-Wsign-compare\"")                      \
+                _Pragma("GCC diagnostic ignored \"-Wfloat-equal\"")                   \
+                    _Pragma("GCC diagnostic ignored \"-Wdouble-promotion\"")          \
+                        _Pragma("GCC diagnostic ignored \"-Wzero-as-null-pointer-constant\"")
+#define TARE_DETAIL_USER_VALUES_END _Pragma("GCC diagnostic pop")
+
+namespace tare::detail {
+
+// The light headers cannot afford <atomic>, which alone costs more than all of doctest's header.
+template <class T>
+T load_relaxed(const T& shared) noexcept {
+    return __atomic_load_n(&shared, __ATOMIC_RELAXED);
+}
+
+template <class T>
+void store_relaxed(T& shared, T value) noexcept {
+    __atomic_store_n(&shared, value, __ATOMIC_RELAXED);
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_TRAITS_HPP
+#define TARE_DETAIL_HAS_CORE_TRAITS_HPP
+// The few type traits of the light headers. <type_traits> would add a third to their include time.
+
+namespace tare::detail {
+
+using size_t = decltype(sizeof 0);
+using int64 = long long;
+using uint64 = unsigned long long;
+
+template <class T>
+T&& declval() noexcept;
+
+template <class...>
+inline constexpr bool never = false;
+
+template <class A, class B>
+inline constexpr bool is_same = false;
+template <class A>
+inline constexpr bool is_same<A, A> = true;
+
+template <bool>
+struct chooser {
+    template <class Yes, class>
+    using type = Yes;
+};
+template <>
+struct chooser<false> {
+    template <class, class No>
+    using type = No;
+};
+template <bool Condition, class Yes, class No>
+using choose = typename chooser<Condition>::template type<Yes, No>;
+
+template <bool>
+struct enabler {};
+template <>
+struct enabler<true> {
+    using type = int;
+};
+template <bool Condition>
+using only_if = typename enabler<Condition>::type;
+
+template <class T>
+struct stripped {
+    using type = T;
+};
+template <class T>
+struct stripped<const T> {
+    using type = T;
+};
+template <class T>
+struct stripped<volatile T> {
+    using type = T;
+};
+template <class T>
+struct stripped<const volatile T> {
+    using type = T;
+};
+template <class T>
+struct stripped<T&> : stripped<T> {};
+template <class T>
+struct stripped<T&&> : stripped<T> {};
+/// `T` without reference, const or volatile.
+template <class T>
+using bare = typename stripped<T>::type;
+
+template <class, template <class...> class, class...>
+inline constexpr bool compiles_with = false;
+template <template <class...> class Expression, class... T>
+inline constexpr bool
+    compiles_with<decltype(void(static_cast<bare<Expression<T...>>*>(nullptr))), Expression, T...> =
+        true;
+/// Whether the alias `Expression<T...>` is well formed.
+template <template <class...> class Expression, class... T>
+inline constexpr bool compiles = compiles_with<void, Expression, T...>;
+
+template <class T>
+inline constexpr bool is_object = __is_class(T) || __is_union(T);
+template <class T>
+inline constexpr bool is_pointer = false;
+template <class T>
+inline constexpr bool is_pointer<T*> = true;
+template <class T>
+inline constexpr bool is_real = is_same<T, float> || is_same<T, double> || is_same<T, long double>;
+
+template <class T>
+using remainder_of = decltype(declval<T>() % 2);
+template <class T, bool = is_object<T> || __is_enum(T)>
+inline constexpr bool is_integer = false;
+template <class T>
+inline constexpr bool is_integer<T, false> = compiles<remainder_of, T>;
+
+template <class T>
+inline constexpr bool is_signed = static_cast<T>(-1) < static_cast<T>(1);
+template <>
+inline constexpr bool is_signed<bool> = false;
+
+template <size_t... I>
+struct indices {};
+#ifdef __clang__
+template <class, size_t... I>
+struct indices_maker {
+    using type = indices<I...>;
+};
+template <size_t N>
+using indices_below = typename __make_integer_seq<indices_maker, size_t, N>::type;
+#else
+template <size_t N>
+struct indices_maker {
+    using type = indices<__integer_pack(N)...>;
+};
+template <size_t N>
+using indices_below = typename indices_maker<N>::type;
+#endif
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_TEXT_HPP
+#define TARE_DETAIL_HAS_CORE_TEXT_HPP
+// A view of bytes that does not cost what <string_view> does.
+
+namespace tare {
+
+/// Bytes owned by someone else. Converts from a C string, `std::string` or `std::string_view`.
+struct text_view {
+    const char* data = "";
+    detail::size_t size = 0;
+
+    constexpr text_view() noexcept = default;
+    TARE_DETAIL_INLINE constexpr text_view(const char* first, detail::size_t length) noexcept
+        : data(first), size(length) {}
+    TARE_DETAIL_INLINE constexpr text_view(const char* c_string) noexcept
+        : data(c_string), size(__builtin_strlen(c_string)) {}
+    template <class String, class = typename String::traits_type>
+    constexpr text_view(const String& string) noexcept : data(string.data()), size(string.size()) {}
+
+    friend bool operator==(text_view a, text_view b) noexcept {
+        return a.size == b.size && (a.size == 0 || __builtin_memcmp(a.data, b.data, a.size) == 0);
+    }
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_PLATFORM_HPP
+#define TARE_DETAIL_HAS_CORE_PLATFORM_HPP
+// The platform seam: all that the freestanding layers need from their surroundings.
+
+#ifdef TARE_BARE_METAL
+
+#define TARE_DETAIL_THREAD_LOCAL
+
+// The firmware defines these; the hosted versions below state their contracts.
+namespace tare::detail::platform {
+void write_output(void*, text_view bytes);
+void write_error(void*, text_view bytes);
+void fail_at_exit();
+[[noreturn]] void exit_failing();
+text_view format_real(char (&digits)[64], long double value, size_t width, int decimals);
+}
+
+#else
+
+#include <cstdio>
+// <cstdlib> is a fifth of the include time, and GCC has what is needed from it built in.
+#ifdef __clang__
+#include <cstdlib>
+#define TARE_DETAIL_EXIT_NOW std::_Exit
+#else
+#define TARE_DETAIL_EXIT_NOW __builtin__Exit
+#endif
+
+#define TARE_DETAIL_THREAD_LOCAL thread_local
+
+namespace tare::detail::platform {
+
+inline void write_output(void*, text_view bytes) { std::fwrite(bytes.data, 1, bytes.size, stdout); }
+inline void write_error(void*, text_view bytes) { std::fwrite(bytes.data, 1, bytes.size, stderr); }
+
+TARE_DETAIL_SHARED inline bool must_fail_at_exit = false;
+
+/// Makes the exit status non-zero, whatever `main` returns.
+TARE_DETAIL_INLINE void fail_at_exit() {
+    __atomic_store_n(&must_fail_at_exit, true, __ATOMIC_RELAXED);
+}
+
+/// Ends the program now. Static destructors are skipped, since other threads may be running.
+[[noreturn]] inline void exit_failing() {
+    std::fflush(nullptr);
+    TARE_DETAIL_EXIT_NOW(1);
+}
+
+// Runs after static destructors and `atexit` handlers, so that none of their work is lost.
+__attribute__((destructor(101))) inline void enforce_exit_status() {
+    if (__atomic_load_n(&must_fail_at_exit, __ATOMIC_RELAXED)) exit_failing();
+}
+
+/// Writes `value` with `decimals` decimals or, if that is negative, with the fewest digits that
+/// identify it among the reals of `width` bytes. <charconv> would double the light headers' cost.
+TARE_DETAIL_COLD inline text_view format_real(char (&digits)[64], long double value, size_t width,
+                                              int decimals) {
+    if (decimals >= 0 && value > -1e30L && value < 1e30L) {
+        std::snprintf(digits, sizeof digits, "%.*Lf", decimals, value);
+    } else {
+        for (int precision = width == sizeof(float) ? 6 : 15; precision <= 36; ++precision) {
+            std::snprintf(digits, sizeof digits, "%.*Lg", precision, value);
+            long double read = 0;
+            std::sscanf(digits, "%Lg", &read);
+            if (width == sizeof(float)) read = static_cast<long double>(static_cast<float>(read));
+            if (width == sizeof(double)) read = static_cast<long double>(static_cast<double>(read));
+            if (!(read < value || read > value)) break;
+        }
+    }
+    // Whatever the locale wrote for a decimal point, of however many bytes, becomes '.'.
+    size_t size = 0;
+    for (const char* at = digits; *at != '\0'; ++at) {
+        if ((*at >= '0' && *at <= 'z') || *at == '-' || *at == '+') {
+            digits[size++] = *at;
+        } else if (digits[size - 1] != '.') {
+            digits[size++] = '.';
+        }
+    }
+    return {digits, size};
+}
+
+}
+
+#endif
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_WRITER_HPP
+#define TARE_DETAIL_HAS_CORE_WRITER_HPP
+// Buffered text output with no heap, stream or locale.
+
+namespace tare {
+
+/// Collects text in a buffer that it does not own. A full buffer goes to `spill`; without one,
+/// further text is dropped and `overflowed()` says so.
+class writer {
+public:
+    using spill_fn = void (*)(void* context, text_view bytes);
+
+    TARE_DETAIL_INLINE writer(char* buffer, detail::size_t capacity, spill_fn spill = nullptr,
+                              void* context = nullptr) noexcept
+        : buffer_(buffer), capacity_(capacity), spill_(spill), context_(context) {}
+    writer(const writer&) = delete;
+    writer& operator=(const writer&) = delete;
+
+    TARE_DETAIL_NOINLINE writer& operator<<(text_view text) {
+        while (TARE_DETAIL_UNLIKELY(text.size > capacity_ - size_)) {
+            const detail::size_t room = capacity_ - size_;
+            __builtin_memcpy(buffer_ + size_, text.data, room);
+            size_ = capacity_;
+            overflowed_ = spill_ == nullptr;
+            if (overflowed_) return *this;
+            flush();
+            text.data += room;
+            text.size -= room;
+        }
+        if (text.size != 0) __builtin_memcpy(buffer_ + size_, text.data, text.size);
+        size_ += text.size;
+        return *this;
+    }
+
+    TARE_DETAIL_NOINLINE writer& operator<<(const char* text) { return *this << text_view(text); }
+
+    TARE_DETAIL_NOINLINE writer& operator<<(char byte) {
+        if (TARE_DETAIL_UNLIKELY(size_ == capacity_)) return *this << text_view(&byte, 1);
+        buffer_[size_++] = byte;
+        return *this;
+    }
+
+    template <class Integer, detail::only_if<detail::is_integer<Integer>> = 0>
+    TARE_DETAIL_INLINE writer& operator<<(Integer value) {
+        static_assert(sizeof value <= sizeof(detail::uint64), "use tare::print for wide integers");
+        if constexpr (detail::is_signed<Integer>) {
+            if (value < 0) return (*this << '-').digits(0 - static_cast<detail::uint64>(value));
+        }
+        return digits(static_cast<detail::uint64>(value));
+    }
+
+    /// Reals go through `tare::print`; here they would silently become a `char`.
+    writer& operator<<(double) = delete;
+
+    /// Writes `value` in `base` (up to 16), padded with zeros to `width` digits (up to 20).
+    TARE_DETAIL_NOINLINE writer& digits(detail::uint64 value, unsigned base = 10, int width = 1) {
+        char text[64];
+        char* first = text + sizeof text;
+        for (; value != 0 || width > 0; --width) {
+            // Spelt out for base 10, where the compiler can replace the division.
+            const detail::uint64 rest = base == 10 ? value / 10 : value / base;
+            *--first = "0123456789abcdef"[value - rest * base];
+            value = rest;
+        }
+        return *this << text_view(first, static_cast<detail::size_t>(text + sizeof text - first));
+    }
+
+    /// Hands what is buffered to `spill`, which must have been given.
+    void flush() {
+        const detail::size_t size = size_;
+        size_ = 0;
+        if (size != 0) spill_(context_, text_view(buffer_, size));
+    }
+
+    text_view buffered() const noexcept { return {buffer_, size_}; }
+    bool overflowed() const noexcept { return overflowed_; }
+
+private:
+    char* buffer_;
+    detail::size_t capacity_;
+    spill_fn spill_;
+    void* context_;
+    detail::size_t size_ = 0;
+    bool overflowed_ = false;
+};
+
+namespace detail {
+
+/// A writer with its own buffer.
+template <size_t Capacity>
+class buffered_writer : public writer {
+public:
+    explicit buffered_writer(spill_fn spill = nullptr, void* context = nullptr) noexcept
+        : writer(storage_, Capacity, spill, context) {}
+
+private:
+    char storage_[Capacity];
+};
+
+}
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_PRINT_HPP
+#define TARE_DETAIL_HAS_CORE_PRINT_HPP
+// Values as text. The printers are tried in a fixed order, so no two can be ambiguous.
+
+namespace tare {
+namespace detail {
+
+inline constexpr size_t most_printed_bytes = 1000;
+inline constexpr size_t most_printed_elements = 32;
+
+template <class T>
+using users_printer = decltype(tare_print(declval<writer&>(), declval<const T&>()));
+template <class T>
+using string_bytes = decltype(text_view(declval<const T&>().data(), T::npos));
+template <class T>
+using path_bytes = decltype(text_view(declval<const T&>().c_str()));
+template <class T>
+using elements_of = decltype(*declval<const T&>().begin(), declval<const T&>().end());
+template <class T>
+using halves_of = decltype(declval<typename T::first_type>(), declval<const T&>().second);
+
+template <class T>
+inline constexpr bool is_c_string = is_same<T, const char*> || is_same<T, char*>;
+template <size_t N>
+inline constexpr bool is_c_string<char[N]> = true;
+template <class T>
+inline constexpr bool is_text =
+    is_c_string<T> || compiles<string_bytes, T> || compiles<path_bytes, T>;
+
+template <class T>
+text_view text_of(const T& text) {
+    if constexpr (is_pointer<T>) {
+        return text != nullptr ? text : "nullptr";
+    } else if constexpr (is_c_string<T>) {
+        size_t size = 0;
+        while (size < sizeof text && text[size] != '\0') ++size;
+        return {text, size};
+    } else if constexpr (compiles<string_bytes, T>) {
+        return {text.data(), text.size()};
+    } else {
+        return text.c_str();
+    }
+}
+
+TARE_DETAIL_COLD inline bool print_quoted(writer& out, text_view text, char quote) {
+    out << quote;
+    for (size_t i = 0; i < text.size && i < most_printed_bytes; ++i) {
+        const char byte = text.data[i];
+        if (byte == '\n') {
+            out << "\\n";
+        } else if (static_cast<unsigned char>(byte) < ' ') {
+            (out << "\\x").digits(static_cast<unsigned char>(byte), 16, 2);
+        } else {
+            if (byte == quote || byte == '\\') out << '\\';
+            out << byte;
+        }
+    }
+    out << quote;
+    if (text.size > most_printed_bytes) out << "... (" << text.size << " bytes)";
+    return text.size <= most_printed_bytes;
+}
+
+inline void print_address(writer& out, size_t address) {
+    if (address == 0) {
+        out << "nullptr";
+    } else {
+        (out << "0x").digits(address, 16);
+    }
+}
+
+template <class T>
+void print_wide_integer(writer& out, T value) {
+    constexpr int64 group = 1'000'000'000'000'000'000;
+    const auto low = static_cast<int64>(value % group);
+    if (value / group == 0) {
+        out << low;
+    } else {
+        print_wide_integer<T>(out, value / group);
+        out.digits(static_cast<uint64>(low < 0 ? -low : low), 10, 18);
+    }
+}
+
+}
+
+/// Writes `value` as a failed check shows it. A `tare_print(tare::writer&, const T&)` in the
+/// namespace of `T` comes first. Returns whether the text identifies the value on every run:
+/// an address, a value that was cut short and one with no printer ("?") do not.
+template <class T>
+bool print(writer& out, const T& value) {
+    using namespace detail;
+    if constexpr (is_same<T, bool>) {
+        out << (value ? "true" : "false");
+    } else if constexpr (is_same<T, char>) {
+        print_quoted(out, {&value, 1}, '\'');
+    } else if constexpr (is_integer<T>) {
+        if constexpr (sizeof value > sizeof(uint64)) {
+            print_wide_integer(out, value);
+        } else {
+            out << value;
+        }
+    } else if constexpr (is_real<T>) {
+        char digits[64];
+        out << platform::format_real(digits, static_cast<long double>(value), sizeof value, -1);
+    } else if constexpr (is_same<T, decltype(nullptr)>) {
+        out << "nullptr";
+    } else if constexpr (is_pointer<T> && !is_c_string<T>) {
+        print_address(out, reinterpret_cast<size_t>(value));
+        return false;
+    } else if constexpr (compiles<users_printer, T>) {
+        tare_print(out, value);
+    } else if constexpr (__is_enum(T)) {
+        print(out, +static_cast<__underlying_type(T)>(value));
+    } else if constexpr (is_text<T>) {
+        if constexpr (is_pointer<T>) {
+            if (value == nullptr) return print(out, nullptr);
+        }
+        return print_quoted(out, text_of(value), '"');
+    } else if constexpr (compiles<halves_of, T>) {
+        const bool first_is_exact = print(out << '(', value.first);
+        const bool second_is_exact = print(out << ", ", value.second);
+        out << ')';
+        return first_is_exact && second_is_exact;
+    } else if constexpr (compiles<elements_of, T>) {
+        bool exact = true;
+        size_t count = 0;
+        out << '{';
+        for (auto at = value.begin(); at != value.end(); ++at) {
+            if (count != 0) out << ", ";
+            // A type that lists itself, as JSON values do, would never end.
+            if (count++ == most_printed_elements || is_same<bare<decltype(*at)>, T>) {
+                out << "...}";
+                return false;
+            }
+            exact = print(out, *at) && exact;
+        }
+        out << '}';
+        return exact;
+    } else {
+        out << '?';
+        return false;
+    }
+    return true;
+}
+
+namespace detail {
+
+/// Like `print`, but text stands bare, as in a sentence.
+template <class T>
+bool print_plain(writer& out, const T& value) {
+    if constexpr (is_same<T, char>) {
+        out << value;
+    } else if constexpr (is_text<T> && !compiles<users_printer, T>) {
+        out << text_of(value);
+    } else if constexpr (is_same<T, text_view>) {
+        out << value;
+    } else {
+        return print(out, value);
+    }
+    return true;
+}
+
+template <class... Parts>
+void print_sentence([[maybe_unused]] writer& out, const Parts&... parts) {
+    (print_plain(out, parts), ...);
+}
+
+/// Text that is made only if someone asks for it. Does not own `subject`.
+struct lazy_text {
+    void (*write)(writer&, const void* subject);
+    const void* subject;
+};
+
+template <class Function>
+lazy_text lazily(const Function& function) {
+    return {[](writer& out, const void* f) { (*static_cast<const Function*>(f))(out); }, &function};
+}
+
+}
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CHECK_FAILURE_HPP
+#define TARE_DETAIL_HAS_CHECK_FAILURE_HPP
+// What a failed check is, and where it goes: to the runner, or else to standard error.
+
+namespace tare::detail {
+
+/// One line of context, shown by checks that fail on this thread while it is alive.
+class context_line {
+public:
+    TARE_DETAIL_SHARED static inline TARE_DETAIL_THREAD_LOCAL const context_line* innermost =
+        nullptr;
+
+    explicit context_line(lazy_text text) noexcept : text_(text), outer_(innermost) {
+        innermost = this;
+    }
+    ~context_line() { innermost = outer_; }
+    context_line(const context_line&) = delete;
+    context_line& operator=(const context_line&) = delete;
+
+    TARE_DETAIL_COLD void write_with_outer_lines(writer& out) const {
+        if (outer_ != nullptr) outer_->write_with_outer_lines(out);
+        text_.write(out << "\n  context: ", text_.subject);
+    }
+
+private:
+    lazy_text text_;
+    const context_line* outer_;
+};
+
+struct failure {
+    const char* file;
+    unsigned line;
+    const char* expression;  ///< Null when `detail` is the whole message.
+    lazy_text detail;
+
+    /// Runs users' printers, so it must be called on the failing thread with no lock held.
+    TARE_DETAIL_COLD void write_message(writer& out) const {
+        if (expression != nullptr) out << "check failed: " << expression << "\n  ";
+        detail.write(out, detail.subject);
+        // Detached meanwhile, or a context line whose own check fails would print for ever.
+        const context_line* const lines = context_line::innermost;
+        context_line::innermost = nullptr;
+        if (lines != nullptr) lines->write_with_outer_lines(out);
+        context_line::innermost = lines;
+    }
+};
+
+/// What cases need from a runner. The light headers reach it only through `active_runner`, so a
+/// file of cases emits none of the engine.
+struct runner_hooks {
+    void (*fail)(const failure&);
+    void (*skip)(lazy_text why);
+    /// Ends the case and never returns. Throws only if the caller was built with exceptions.
+    void (*end_case)(bool can_unwind);
+    /// Ends one iteration and starts the next; false when there is none.
+    bool (*next_iteration)();
+    void (*describe_current_exception)(writer&);
+    /// Runs `statement` in a child process. Returns whether that died having printed `text`;
+    /// if not, says in `instead` what happened.
+    bool (*dies)(void (*statement)(void*), void* context, text_view text, writer& instead);
+    const char* (*find_asset)(text_view name, const char* file, unsigned line, bool can_unwind);
+    /// Waits until no other case is running, and keeps it so; or, with false, lets them go on.
+    void (*run_alone)(bool);
+    uint64 seed;
+};
+
+TARE_DETAIL_SHARED inline const runner_hooks* active_runner = nullptr;
+
+TARE_DETAIL_INLINE const runner_hooks* runner() noexcept {
+    return __atomic_load_n(&active_runner, __ATOMIC_ACQUIRE);
+}
+
+TARE_DETAIL_COLD inline void print_to_standard_error(const failure& what) {
+    // One write for a message of the usual size, so that threads do not mix their lines.
+    char buffer[1024];
+    writer out(buffer, sizeof buffer, platform::write_error);
+    what.write_message(out << what.file << ':' << what.line << ": ");
+    (out << '\n').flush();
+    platform::fail_at_exit();
+}
+
+TARE_DETAIL_COLD inline void report(const failure& what) {
+    const runner_hooks* const hooks = runner();
+    (hooks != nullptr ? hooks->fail : print_to_standard_error)(what);
+}
+
+[[noreturn]] TARE_DETAIL_COLD inline void end_case(bool can_unwind) {
+    if (const runner_hooks* const hooks = runner()) hooks->end_case(can_unwind);
+    platform::exit_failing();
+}
+
+/// Where a function was called from. Use it as a default argument.
+struct caller {
+    const char* file;
+    unsigned line;
+    bool can_unwind;
+
+    static constexpr caller here(const char* file = __builtin_FILE(),
+                                 unsigned line = __builtin_LINE(),
+                                 bool can_unwind = TARE_DETAIL_CAN_UNWIND) noexcept {
+        return {file, line, can_unwind};
+    }
+};
+
+/// Fails the case with a sentence made of `parts`, and ends it.
+template <class... Parts>
+[[noreturn]] TARE_DETAIL_COLD void fail_and_end(caller from, const Parts&... parts) {
+    report({from.file, from.line, nullptr,
+            lazily([&](writer& out) { print_sentence(out, parts...); })});
+    end_case(from.can_unwind);
+}
+
+template <class... Parts>
+[[noreturn]] TARE_DETAIL_COLD void skip_and_end(caller from, const Parts&... why) {
+    const runner_hooks* const hooks = runner();
+    if (hooks == nullptr) fail_and_end(from, "cannot skip outside a case: ", why...);
+    hooks->skip(lazily([&](writer& out) { print_sentence(out, why...); }));
+    end_case(from.can_unwind);
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_ROW_HPP
+#define TARE_DETAIL_HAS_CASES_ROW_HPP
+// A row of a dataset: one value for each column.
+
+TARE_DETAIL_USER_VALUES_BEGIN
+
+namespace tare {
+namespace detail {
+
+template <size_t Column, class T>
+struct cell {
+    T value;
+};
+
+template <class Columns, class... T>
+struct cells;
+
+template <size_t... Column, class... T>
+struct cells<indices<Column...>, T...> : cell<Column, T>... {
+    constexpr explicit cells(T... values) : cell<Column, T>{static_cast<T&&>(values)}... {}
+
+    /// Calls `function` with the columns as its arguments.
+    template <class Function>
+    constexpr auto apply(Function&& function) const -> decltype(function(declval<const T&>()...)) {
+        return function(cell<Column, T>::value...);
+    }
+};
+
+}
+
+/// What `operator[]` of a dataset returns for several columns. A column may be a reference.
+template <class... T>
+struct row : detail::cells<detail::indices_below<sizeof...(T)>, T...> {
+    constexpr row(T... values)
+        : detail::cells<detail::indices_below<sizeof...(T)>, T...>(static_cast<T&&>(values)...) {}
+};
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_row = false;
+template <class... T>
+inline constexpr bool is_row<row<T...>> = true;
+
+template <size_t... I, class... A, size_t... J, class... B>
+constexpr row<A..., B...> join(cells<indices<I...>, A...>&& a, cells<indices<J...>, B...>&& b) {
+    return {static_cast<A&&>(static_cast<cell<I, A>&>(a).value)...,
+            static_cast<B&&>(static_cast<cell<J, B>&>(b).value)...};
+}
+
+template <class A, class B>
+using common_column = choose<is_same<A, B>, A, bare<decltype(true ? declval<A>() : declval<B>())>>;
+
+template <class... A, class... B>
+row<common_column<A, B>...> common_row(const row<A...>&, const row<B...>&);
+template <class A, class B>
+using common_row_of = decltype(common_row(declval<A>(), declval<B>()));
+
+template <class Row, size_t... I, class... T>
+constexpr Row convert_row(cells<indices<I...>, T...>&& from) {
+    return Row(static_cast<T&&>(static_cast<cell<I, T>&>(from).value)...);
+}
+
+}
+}
+
+TARE_DETAIL_USER_VALUES_END
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_OPTIONS_HPP
+#define TARE_DETAIL_HAS_CASES_OPTIONS_HPP
+// Options of a case: its mode, known failures, disabling and time limit.
+
+namespace tare {
+namespace detail {
+
+/// In rising precedence: a row with any nightly part is a nightly row.
+enum class mode : unsigned char { unmarked, precommit, nightly };
+
+/// What the options of a case come to, for one row.
+struct marks {
+    mode run_in = mode::unmarked;
+    const char* expected_failure = nullptr;
+    const char* disabled = nullptr;
+    double timeout = -1;  ///< In seconds; 0 is none, and a negative value the run's default.
+
+    constexpr void add(const marks& more) noexcept {
+        if (more.run_in > run_in) run_in = more.run_in;
+        if (more.expected_failure != nullptr) expected_failure = more.expected_failure;
+        if (more.disabled != nullptr) disabled = more.disabled;
+        if (more.timeout >= 0) timeout = more.timeout;
+    }
+};
+
+template <class Predicate, class Row>
+using asked_of_row = decltype(declval<const Row&>().apply(declval<const Predicate&>()));
+template <class Predicate>
+using asked_alone = decltype(declval<const Predicate&>()());
+
+template <class Predicate>
+struct conditional_option {
+    marks gives;
+    Predicate predicate;
+
+    template <class Row>
+    void mark(marks& row_marks, const Row& values) const {
+        if constexpr (compiles<asked_of_row, Predicate, Row>) {
+            if (values.apply(predicate)) row_marks.add(gives);
+        } else if constexpr (compiles<asked_alone, Predicate>) {
+            if (predicate()) row_marks.add(gives);
+        } else {
+            static_assert(never<Row>,
+                          "tare: a .when() predicate takes the row's columns, or nothing");
+        }
+    }
+};
+
+struct option {
+    marks gives;
+
+    /// Applies the option only to the rows for which `predicate(columns...)` is true.
+    template <class Predicate>
+    constexpr conditional_option<Predicate> when(Predicate predicate) const {
+        return {gives, static_cast<Predicate&&>(predicate)};
+    }
+
+    template <class Row>
+    void mark(marks& row_marks, const Row&) const {
+        row_marks.add(gives);
+    }
+};
+
+struct mode_option : option {};
+
+template <class T>
+inline constexpr bool is_conditional = false;
+template <class P>
+inline constexpr bool is_conditional<conditional_option<P>> = true;
+template <class T>
+inline constexpr bool is_option =
+    is_same<T, option> || is_same<T, mode_option> || is_conditional<T>;
+
+}
+
+/// Runs with `--mode=precommit`, the default, and is left out of `--mode=nightly`.
+inline constexpr detail::mode_option precommit{{{detail::mode::precommit}}};
+/// Runs with `--mode=nightly` and `--mode=all`.
+inline constexpr detail::mode_option nightly{{{detail::mode::nightly}}};
+
+/// The case must fail a check. Passing, crashing and throwing all fail the run.
+constexpr detail::option expected_failure(const char* why) noexcept {
+    return {{detail::mode::unmarked, why}};
+}
+
+/// The case is reported, and runs only with `--mode=disabled`.
+constexpr detail::option disabled(const char* why) noexcept {
+    return {{detail::mode::unmarked, nullptr, why}};
+}
+
+/// Replaces the run's time limit for each row; 0 is none.
+constexpr detail::option timeout(double seconds) noexcept {
+    return {{detail::mode::unmarked, nullptr, nullptr, seconds}};
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_SHAPE_HPP
+#define TARE_DETAIL_HAS_CASES_SHAPE_HPP
+// The structure of a dataset with its types erased. The runner names, checks and finds rows by
+// it, so none of that is compiled again for each dataset, and a product is never walked to do so.
+
+namespace tare::detail {
+
+struct shape {
+    enum kind_t : unsigned char { listed, integers, product, concatenation, zipped, marked };
+
+    kind_t kind = listed;
+    size_t size = 0;  ///< Of a leaf; `check_shape` works out the others.
+    const char* problem = nullptr;
+
+    // Leaves.
+    const char* column = nullptr;  ///< Null when `write_value` names the columns too.
+    const void* source = nullptr;
+    bool (*write_value)(writer&, const void* source, size_t row) = nullptr;
+    uint64 first = 0;  ///< Row i of `integers` is first + i * step, modulo 2^64.
+    uint64 step = 0;
+    bool is_signed = false;
+    bool descends = false;
+
+    // Inner nodes.
+    shape* left = nullptr;
+    shape* right = nullptr;
+    mode run_in = mode::unmarked;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_DATASET_HPP
+#define TARE_DETAIL_HAS_CASES_DATASET_HPP
+// What every dataset shares, users' own datasets, and the ways to combine them.
+
+namespace tare {
+namespace detail {
+
+template <class Dataset>
+class marked_dataset;
+
+struct dataset_tag {};
+
+/// A dataset has `size()`, `operator[]` that gives a `row`, and `describe()`, which is called once
+/// the dataset has stopped moving and gives a shape that points into it.
+template <class Derived>
+class dataset_base : public dataset_tag {
+public:
+    /// Marks every row of this part with a mode.
+    marked_dataset<Derived> in(mode_option run_in) const& {
+        return {static_cast<const Derived&>(*this), run_in.gives.run_in};
+    }
+    marked_dataset<Derived> in(mode_option run_in) && {
+        return {static_cast<Derived&&>(*this), run_in.gives.run_in};
+    }
+
+protected:
+    shape* describe_leaf(const char* column, bool (*write_value)(writer&, const void*, size_t)) {
+        const auto* const self = static_cast<const Derived*>(this);
+        shape_.size = self->size();
+        shape_.column = column;
+        shape_.source = self;
+        shape_.write_value = write_value;
+        return &shape_;
+    }
+
+    shape* describe_node(shape::kind_t kind, shape* left, shape* right) {
+        shape_.kind = kind;
+        shape_.left = left;
+        shape_.right = right;
+        return &shape_;
+    }
+
+    shape shape_;
+};
+
+template <class T>
+inline constexpr bool is_dataset = __is_base_of(dataset_tag, T);
+
+template <class Dataset>
+class marked_dataset : public dataset_base<marked_dataset<Dataset>> {
+public:
+    marked_dataset(Dataset rows, mode run_in) : rows_(static_cast<Dataset&&>(rows)) {
+        this->shape_.run_in = run_in;
+    }
+    size_t size() const { return rows_.size(); }
+    auto operator[](size_t index) const { return rows_[index]; }
+    shape* describe() { return this->describe_node(shape::marked, rows_.describe(), nullptr); }
+
+private:
+    Dataset rows_;
+};
+
+template <shape::kind_t Kind, class A, class B>
+class combined_dataset : public dataset_base<combined_dataset<Kind, A, B>> {
+public:
+    combined_dataset(A a, B b) : a_(static_cast<A&&>(a)), b_(static_cast<B&&>(b)) {}
+
+    size_t size() const {
+        if constexpr (Kind == shape::product) return a_.size() * b_.size();
+        return Kind == shape::zipped ? a_.size() : a_.size() + b_.size();
+    }
+
+    auto operator[](size_t index) const {
+        if constexpr (Kind == shape::product) {
+            const size_t inner = b_.size();
+            return join(a_[index / inner], b_[index % inner]);
+        } else if constexpr (Kind == shape::zipped) {
+            return join(a_[index], b_[index]);
+        } else {
+            static_assert(compiles<common_row_of, decltype(a_[0]), decltype(b_[0])>,
+                          "tare: both sides of + need the same columns");
+            using either = common_row_of<decltype(a_[0]), decltype(b_[0])>;
+            const size_t split = a_.size();
+            return index < split ? convert_row<either>(a_[index])
+                                 : convert_row<either>(b_[index - split]);
+        }
+    }
+
+    shape* describe() { return this->describe_node(Kind, a_.describe(), b_.describe()); }
+
+private:
+    A a_;
+    B b_;
+};
+
+template <class T>
+using indexed_rows = decltype(declval<const T&>().size(), declval<const T&>()[size_t{}]);
+template <class T>
+using own_row_names = decltype(declval<const T&>().name(declval<writer&>(), size_t{}));
+
+/// Adapts a user's type that has `size()` and `operator[]`.
+template <class Rows>
+class users_dataset : public dataset_base<users_dataset<Rows>> {
+    static_assert(compiles<indexed_rows, Rows>, "tare: a dataset needs size() and operator[]");
+
+public:
+    explicit users_dataset(Rows rows) : rows_(static_cast<Rows&&>(rows)) {}
+
+    size_t size() const { return static_cast<size_t>(rows_.size()); }
+
+    auto operator[](size_t index) const {
+        TARE_DETAIL_USER_VALUES_BEGIN
+        if constexpr (is_row<bare<decltype(rows_[index])>>) {
+            return rows_[index];
+        } else {
+            return row<decltype(rows_[index])>(rows_[index]);
+        }
+        TARE_DETAIL_USER_VALUES_END
+    }
+
+    shape* describe() {
+        return this->describe_leaf(compiles<own_row_names, Rows> ? nullptr : "row", write_row);
+    }
+
+private:
+    static bool write_row(writer& out, const void* source, size_t index) {
+        const auto& self = *static_cast<const users_dataset*>(source);
+        if constexpr (compiles<own_row_names, Rows>) {
+            self.rows_.name(out, index);
+            return true;
+        } else {
+            return self[index].apply([&](const auto&... columns) {
+                size_t column = 0;
+                return (print_plain(out << (column++ == 0 ? "" : ","), columns) && ...);
+            });
+        }
+    }
+
+    Rows rows_;
+};
+
+template <class T>
+struct adapted {
+    using type = choose<is_dataset<T>, T, users_dataset<T>>;
+};
+template <class T>
+using as_dataset = typename adapted<bare<T>>::type;
+
+template <shape::kind_t Kind, class A, class B>
+auto combine(A&& a, B&& b) {
+    return combined_dataset<Kind, as_dataset<A>, as_dataset<B>>(as_dataset<A>(static_cast<A&&>(a)),
+                                                                as_dataset<B>(static_cast<B&&>(b)));
+}
+
+/// Every pairing of a row of `a` with a row of `b`; `b` varies fastest.
+template <class A, class B, only_if<is_dataset<bare<A>> || is_dataset<bare<B>>> = 0>
+auto operator*(A&& a, B&& b) {
+    return combine<shape::product>(static_cast<A&&>(a), static_cast<B&&>(b));
+}
+
+/// The rows of `a`, then those of `b`.
+template <class A, class B, only_if<is_dataset<bare<A>> || is_dataset<bare<B>>> = 0>
+auto operator+(A&& a, B&& b) {
+    return combine<shape::concatenation>(static_cast<A&&>(a), static_cast<B&&>(b));
+}
+
+}
+
+/// Gives a type with `size()` and `operator[]` the members and operators of tare's own datasets.
+template <class Rows>
+auto dataset(Rows&& rows) {
+    return detail::as_dataset<Rows>(static_cast<Rows&&>(rows));
+}
+
+/// Datasets of one size, side by side.
+template <class A, class B, class... More>
+auto zip(A&& a, B&& b, More&&... more) {
+    auto both = detail::combine<detail::shape::zipped>(static_cast<A&&>(a), static_cast<B&&>(b));
+    if constexpr (sizeof...(More) == 0) {
+        return both;
+    } else {
+        return tare::zip(static_cast<decltype(both)&&>(both), static_cast<More&&>(more)...);
+    }
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_REGISTRY_HPP
+#define TARE_DETAIL_HAS_CASES_REGISTRY_HPP
+// The list of cases, which static objects add to before `main`.
+
+namespace tare::detail {
+
+/// A case with its dataset evaluated and its types erased.
+struct case_rows {
+    shape* rows;  ///< Null for a case with no dataset.
+    void (*run)(const case_rows&, size_t row);
+    marks (*marks_of)(const case_rows&, size_t row);
+    bool marks_differ_by_row;
+};
+
+class registered_case {
+public:
+    using open_fn = const case_rows& (*)();
+
+    TARE_DETAIL_SHARED static inline const registered_case* newest = nullptr;
+
+    const char* (*suite_signature)();
+    const char* file;
+    unsigned line;
+    const char* name;
+    const registered_case* older = newest;
+
+    /// `opener` evaluates the dataset, after `main` has started.
+    registered_case(const char* (*suite)(), const char* in_file, unsigned at_line,
+                    const char* case_name, open_fn opener,
+                    const case_rows* opened = nullptr) noexcept
+        : suite_signature(suite),
+          file(in_file),
+          line(at_line),
+          name(case_name),
+          open_(opener),
+          opened_(opened) {
+        newest = this;
+    }
+    registered_case(const registered_case&) = delete;
+    registered_case& operator=(const registered_case&) = delete;
+
+    const case_rows& open() const { return open_ != nullptr ? open_() : *opened_; }
+
+private:
+    open_fn open_;
+    const case_rows* opened_;
+};
+
+/// Text that holds the namespaces around `Tag`. A suite can be reopened, so it cannot define
+/// anything; it only declares a tag, and the compiler spells out where.
+template <class Tag>
+const char* suite_signature() {
+    return __PRETTY_FUNCTION__;
+}
+
+}
+
+/// Found by the cases that are in no suite.
+struct tare_enclosing_suite;
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_CASE_HPP
+#define TARE_DETAIL_HAS_CASES_CASE_HPP
+// The macros that declare suites and cases, and the life cycle of one row.
+
+TARE_DETAIL_USER_VALUES_BEGIN
+
+namespace tare::detail {
+
+/// Stands in for the dataset of a case that has none.
+struct single_row : dataset_tag {
+    row<> operator[](size_t) const { return {}; }
+    static shape* describe() { return nullptr; }
+};
+
+template <class... Parameters>
+struct function_body {
+    void (*function)(Parameters...);
+
+    template <class... Columns>
+    auto operator()(const Columns&... columns) const -> decltype(function(columns...)) {
+        while (runner()->next_iteration()) function(columns...);
+    }
+};
+
+template <class... Parameters>
+function_body<Parameters...> body_of(void (*function)(Parameters...)) {
+    return {function};
+}
+
+template <class Fixture>
+using own_sync = decltype(declval<Fixture&>().sync());
+
+template <class Case>
+struct fixture_body {
+    template <class... Columns, class = decltype(Case(declval<const Columns&>()...))>
+    void operator()(const Columns&... columns) const {
+        auto fixture = Case(columns...);
+        while (runner()->next_iteration()) {
+            fixture.tare_body();
+            if constexpr (compiles<own_sync, Case>) fixture.sync();
+        }
+    }
+};
+
+/// Joins a body to its dataset and options. It never moves, since the shape points into it.
+template <class Body, class Dataset, class... Options>
+class bound_case : public case_rows {
+    using row_type = decltype(declval<const Dataset&>()[0]);
+    static constexpr bool body_takes_row = compiles<asked_of_row, Body, row_type>;
+    static_assert(body_takes_row,
+                  "tare: the case's parameters, or the fixture's constructor, must "
+                  "take the dataset's columns, by value or by const reference");
+    static_assert((is_option<Options> && ...),
+                  "tare: only options, such as tare::nightly, may "
+                  "follow a case's name and dataset");
+
+public:
+    bound_case(Body body, Dataset dataset, Options... options)
+        : case_rows{nullptr, run_row, marks_of_row, (is_conditional<Options> || ...)},
+          body_(body),
+          dataset_(static_cast<Dataset&&>(dataset)),
+          options_(static_cast<Options&&>(options)...) {
+        rows = dataset_.describe();
+    }
+    bound_case(const bound_case&) = delete;
+    bound_case& operator=(const bound_case&) = delete;
+
+private:
+    static void run_row(const case_rows& base, size_t index) {
+        const auto& self = static_cast<const bound_case&>(base);
+        if constexpr (body_takes_row) self.dataset_[index].apply(self.body_);
+    }
+
+    static marks marks_of_row(const case_rows& base, [[maybe_unused]] size_t index) {
+        [[maybe_unused]] const auto& self = static_cast<const bound_case&>(base);
+        marks found;
+        if constexpr ((is_conditional<Options> || ...) && (is_option<Options> && ...)) {
+            const row_type values = self.dataset_[index];
+            self.options_.apply([&](const auto&... each) { (each.mark(found, values), ...); });
+        } else if constexpr (sizeof...(Options) != 0 && (is_option<Options> && ...)) {
+            self.options_.apply([&](const auto&... each) { (found.add(each.gives), ...); });
+        }
+        return found;
+    }
+
+    Body body_;
+    Dataset dataset_;
+    row<Options...> options_;
+};
+
+template <class Body, class Dataset, class... Options>
+bound_case<Body, as_dataset<Dataset>, Options...> bind_case(Body body, Dataset&& rows,
+                                                            Options... options) {
+    return {body, as_dataset<Dataset>(static_cast<Dataset&&>(rows)),
+            static_cast<Options&&>(options)...};
+}
+
+/// A case with neither dataset nor options: the commonest kind, so it instantiates no template.
+class plain_case : case_rows {
+public:
+    TARE_DETAIL_NOINLINE plain_case(const char* (*suite)(), const char* file, unsigned line,
+                                    void (*body)(), const char* name) noexcept
+        : case_rows{nullptr, run_row, no_marks, false},
+          body_(body),
+          entry_(suite, file, line, name, nullptr, this) {}
+
+private:
+    static void run_row(const case_rows& base, size_t) {
+        while (runner()->next_iteration()) static_cast<const plain_case&>(base).body_();
+    }
+    static marks no_marks(const case_rows&, size_t) { return {}; }
+
+    void (*body_)();
+    registered_case entry_;
+};
+
+template <class... Options>
+class marked_case {
+public:
+    marked_case(const char* (*suite)(), const char* file, unsigned line, void (*body)(),
+                const char* name, Options... options)
+        : bound_({body}, {}, static_cast<Options&&>(options)...),
+          entry_(suite, file, line, name, nullptr, &bound_) {}
+
+private:
+    bound_case<function_body<>, single_row, Options...> bound_;
+    registered_case entry_;
+};
+
+template <class... Options>
+choose<sizeof...(Options) == 0, plain_case, marked_case<Options...>> register_case(
+    const char* (*suite)(), const char* file, unsigned line, void (*body)(), const char* name,
+    Options... options) {
+    return {suite, file, line, body, name, static_cast<Options&&>(options)...};
+}
+
+}
+
+TARE_DETAIL_USER_VALUES_END
+
+/// Opens a suite: `TARE_SUITE(gemm) { ... }`. Suites nest and reopen like namespaces.
+#define TARE_SUITE(name)             \
+    namespace tare_suite_##name {    \
+        struct tare_enclosing_suite; \
+    }                                \
+    namespace tare_suite_##name
+
+/// `TARE_TEST(name, options...) { body }`
+#define TARE_TEST(...) TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_TEST(TARE_DETAIL_NEW_ID, __VA_ARGS__)
+
+/// `TARE_DATA_TEST(name, (parameters), dataset, options...) { body }`: one case for each row.
+#define TARE_DATA_TEST(name, parameters, ...)                                             \
+    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_DATA_TEST(TARE_DETAIL_NEW_ID, name, parameters, \
+                                                    __VA_ARGS__)
+
+/// `TARE_FIXTURE_TEST(name, Fixture, options...) { body }`: the body is a member of the fixture.
+#define TARE_FIXTURE_TEST(name, ...)                                                          \
+    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_FIXTURE_TEST(TARE_DETAIL_NEW_ID, name, __VA_ARGS__, \
+                                                       ::tare::detail::option{})
+
+/// `TARE_FIXTURE_DATA_TEST(name, Fixture, dataset, options...) { body }`: each row is passed to
+/// the fixture's constructor.
+#define TARE_FIXTURE_DATA_TEST(name, Fixture, ...)                                             \
+    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_FIXTURE_DATA_TEST(TARE_DETAIL_NEW_ID, name, Fixture, \
+                                                            __VA_ARGS__)
+
+#define TARE_DETAIL_WHERE ::tare::detail::suite_signature<tare_enclosing_suite>, __FILE__, __LINE__
+
+#define TARE_DETAIL_TEST(id, ...)                                          \
+    TARE_DETAIL_COUNTER_TAKEN                                              \
+    static void id();                                                      \
+    [[maybe_unused]] static const auto TARE_DETAIL_PASTE(id, _entry) =     \
+        ::tare::detail::register_case(TARE_DETAIL_WHERE, id, __VA_ARGS__); \
+    static void id()
+
+#define TARE_DETAIL_REGISTER_ROWS(id, name, ...)                                \
+    static const ::tare::detail::case_rows& TARE_DETAIL_PASTE(id, _open)() {    \
+        static const auto tare_rows = ::tare::detail::bind_case(__VA_ARGS__);   \
+        return tare_rows;                                                       \
+    }                                                                           \
+    static const ::tare::detail::registered_case TARE_DETAIL_PASTE(id, _entry)( \
+        TARE_DETAIL_WHERE, name, TARE_DETAIL_PASTE(id, _open));
+
+#define TARE_DETAIL_DATA_TEST(id, name, parameters, ...)                          \
+    TARE_DETAIL_COUNTER_TAKEN                                                     \
+    static void id parameters;                                                    \
+    TARE_DETAIL_REGISTER_ROWS(id, name, ::tare::detail::body_of(id), __VA_ARGS__) \
+    static void id parameters
+
+#define TARE_DETAIL_FIXTURE_TEST(id, name, Fixture, ...) \
+    TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ::tare::detail::single_row{}, __VA_ARGS__)
+
+#define TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ...)                            \
+    TARE_DETAIL_COUNTER_TAKEN                                                            \
+    namespace {                                                                          \
+    struct id : Fixture {                                                                \
+        using tare_fixture = Fixture;                                                    \
+        using tare_fixture::tare_fixture;                                                \
+        void tare_body();                                                                \
+    };                                                                                   \
+    }                                                                                    \
+    TARE_DETAIL_REGISTER_ROWS(id, name, ::tare::detail::fixture_body<id>{}, __VA_ARGS__) \
+    void id::tare_body()
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_RANGE_HPP
+#define TARE_DETAIL_HAS_CASES_RANGE_HPP
+// `tare::range`: a column of evenly spaced numbers.
+
+TARE_DETAIL_USER_VALUES_BEGIN
+
+namespace tare {
+namespace detail {
+
+template <class T>
+class range_dataset : public dataset_base<range_dataset<T>> {
+public:
+    template <class First, class Last, class Step>
+    range_dataset(const char* column, First first, Last last, Step step)
+        : column_(column), first_(first), step_(step) {
+        const bool descends = is_negative(step);
+        this->shape_.descends = descends;
+        if (step == 0) {
+            this->shape_.problem = "has a step of zero";
+        } else if (is_integer<T> && !is_signed<T> && (is_negative(first) || is_negative(last))) {
+            this->shape_.problem = "mixes a negative bound with an unsigned one";
+        } else if (descends ? first_ < T(last) : first_ > T(last)) {
+            this->shape_.problem = descends ? "is empty: its step is negative but it rises"
+                                            : "is empty: to descend, give a negative step";
+        } else if (first_ != T(last)) {
+            count_rows(T(last), descends);
+        }
+    }
+
+    size_t size() const { return size_; }
+    row<T> operator[](size_t index) const { return at(index); }
+
+    shape* describe() {
+        if constexpr (is_integer<T> && !is_same<T, char>) {
+            this->shape_.kind = shape::integers;
+            this->shape_.first = static_cast<uint64>(first_);
+            this->shape_.step = step_;
+            this->shape_.is_signed = is_signed<T>;
+            return this->describe_leaf(column_, nullptr);
+        } else {
+            return this->describe_leaf(column_, [](writer& out, const void* source, size_t index) {
+                return print_plain(out, static_cast<const range_dataset*>(source)->at(index));
+            });
+        }
+    }
+
+private:
+    // Integers are worked on modulo 2^64, where no pair of bounds can overflow.
+    using wide = choose<is_integer<T>, uint64, T>;
+
+    template <class Number>
+    static bool is_negative([[maybe_unused]] Number number) {
+        if constexpr (is_signed<Number>) return number < 0;
+        return false;
+    }
+
+    T at(size_t index) const { return static_cast<T>(static_cast<wide>(first_) + index * step_); }
+
+    void count_rows(T last, bool descends) {
+        const wide span = descends ? wide(first_) - wide(last) : wide(last) - wide(first_);
+        const wide stride = descends ? 0 - step_ : step_;
+        // The allowance keeps rounding from adding a row at `last`, as in (1.0, 1.3, 0.1).
+        const wide whole_steps = is_integer<T> ? (span - 1) / stride : span / stride - wide(1e-4);
+        if (whole_steps < static_cast<wide>(~size_t{0})) {
+            size_ = static_cast<size_t>(whole_steps) + 1;
+        } else {
+            this->shape_.problem = "has too many rows to count";
+        }
+    }
+
+    const char* column_;
+    T first_;
+    wide step_;
+    size_t size_ = 0;
+};
+
+}
+
+/// The numbers from `first` up to, but without, `last`. A negative `step` descends.
+template <class First, class Last, class Step = int>
+auto range(const char* column, First first, Last last, Step step = 1) {
+    using bounds = detail::common_column<First, Last>;
+    using number = detail::choose<detail::is_real<Step>, decltype(bounds{} + step), bounds>;
+    static_assert(detail::is_real<number> || (detail::is_integer<number> && sizeof(number) <= 8),
+                  "tare: a range is of numbers");
+    return detail::range_dataset<number>(column, first, last, step);
+}
+
+}
+
+TARE_DETAIL_USER_VALUES_END
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_SERVICES_HPP
+#define TARE_DETAIL_HAS_CASES_SERVICES_HPP
+// What a case may ask of the run: its seed, its data files, and the machine to itself.
+
+namespace tare {
+
+/// The run's seed: `--seed`, or a random one that the reports show. 0 with no runner.
+inline unsigned long long seed() noexcept {
+    const detail::runner_hooks* const hooks = detail::runner();
+    return hooks != nullptr ? hooks->seed : 0;
+}
+
+/// The path of a file or folder under `--assets`, valid until the run ends. If there is none, the
+/// case ends: as skipped, or as failed with `--error-on-missing-assets`.
+inline const char* asset(text_view name, detail::caller from = detail::caller::here()) {
+    const detail::runner_hooks* const hooks = detail::runner();
+    if (hooks == nullptr) detail::fail_and_end(from, "tare::asset needs the runner");
+    return hooks->find_asset(name, from.file, from.line, from.can_unwind);
+}
+
+/// While one is alive no other case runs, whatever `--jobs` says. For timing on a quiet machine.
+class exclusive {
+public:
+    [[nodiscard]] exclusive() {
+        if (hooks_ != nullptr) hooks_->run_alone(true);
+    }
+    ~exclusive() {
+        if (hooks_ != nullptr) hooks_->run_alone(false);
+    }
+    exclusive(const exclusive&) = delete;
+    exclusive& operator=(const exclusive&) = delete;
+
+private:
+    const detail::runner_hooks* hooks_ = detail::runner();
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_VALUES_HPP
+#define TARE_DETAIL_HAS_CASES_VALUES_HPP
+// `tare::values`: a column made from a list or a container.
+
+namespace tare {
+namespace detail {
+
+template <class T, size_t N>
+struct value_list {
+    T items[N];
+
+    constexpr const T* begin() const { return items; }
+    constexpr size_t size() const { return N; }
+};
+
+template <class T, size_t N, size_t... I>
+constexpr value_list<T, N> list_of(const T (&items)[N], indices<I...>) {
+    return {{items[I]...}};
+}
+
+template <class Container>
+using iterator_of = decltype(declval<const Container&>().begin());
+template <class Container>
+using random_access = decltype(declval<iterator_of<Container>>() + 1);
+
+template <class Container>
+class values_dataset : public dataset_base<values_dataset<Container>> {
+public:
+    values_dataset(const char* column, Container items)
+        : column_(column), items_(static_cast<Container&&>(items)) {}
+
+    size_t size() const { return static_cast<size_t>(items_.size()); }
+    auto operator[](size_t index) const { return row<decltype(item(0))>(item(index)); }
+
+    shape* describe() {
+        return this->describe_leaf(column_, [](writer& out, const void* source, size_t index) {
+            return print_plain(out, static_cast<const values_dataset*>(source)->item(index));
+        });
+    }
+
+private:
+    decltype(auto) item(size_t index) const {
+        if constexpr (compiles<indexed_rows, Container> && !compiles<iterator_of, Container>) {
+            return items_[index];
+        } else if constexpr (compiles<random_access, Container>) {
+            return *(items_.begin() +
+                     static_cast<decltype(items_.begin() - items_.begin())>(index));
+        } else {
+            // Rows are mostly asked for in order, so a set or a list is walked once, not n times.
+            if (cursor_.owner != &items_ || index < cursor_.index)
+                cursor_ = {&items_, 0, items_.begin()};
+            for (; cursor_.index < index; ++cursor_.index) ++cursor_.at;
+            return *cursor_.at;
+        }
+    }
+
+    template <class C, bool = compiles<iterator_of, C>>
+    struct cursor {};
+    template <class C>
+    struct cursor<C, true> {
+        const C* owner;
+        size_t index;
+        iterator_of<C> at;
+    };
+
+    const char* column_;
+    Container items_;
+    mutable cursor<Container> cursor_{};
+};
+
+}
+
+/// One row for each listed value: `values("size", {1, 7, 64})`.
+template <class T, detail::size_t N>
+auto values(const char* column, const T (&items)[N]) {
+    return detail::values_dataset<detail::value_list<T, N>>(
+        column, detail::list_of(items, detail::indices_below<N>{}));
+}
+
+/// One row for each element of a container, which is copied or moved into the dataset.
+template <class Container, detail::only_if<detail::is_object<detail::bare<Container>>> = 0>
+auto values(const char* column, Container&& items) {
+    return detail::values_dataset<detail::bare<Container>>(column, static_cast<Container&&>(items));
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CHECK_EXPRESSION_HPP
+#define TARE_DETAIL_HAS_CHECK_EXPRESSION_HPP
+// Takes a checked expression apart, so that a failure can show both operands.
+//
+// `capture::start << a == b` parses as `(capture::start << a) == b`. Scalars are held by value,
+// which admits bit-fields, packed members and constants with no definition; objects are held by
+// reference. Nothing is judged until the whole expression is known, so `&&`, `||`, `?:` and chained
+// comparisons keep their meaning.
+
+TARE_DETAIL_USER_VALUES_BEGIN
+
+namespace tare::detail {
+
+template <class T, bool = is_object<bare<T>>>
+struct held {
+    using by_value = int;
+};
+template <class T>
+struct held<T, true> {
+    using by_reference = int;
+};
+
+template <class Op, class L, class R>
+using native_comparison = decltype(Op::apply(declval<L&>(), declval<R&>()));
+
+/// Compares as the language does, except that integers compare by value.
+template <class Op, class L, class R>
+TARE_DETAIL_INLINE bool holds(L& left, R& right) {
+    if constexpr (is_integer<bare<L>> && is_integer<bare<R>>) {
+        if constexpr (is_signed<bare<L>> && !is_signed<bare<R>>) {
+            if (left < 0) return Op::against_zero(-1);
+        } else if constexpr (is_signed<bare<R>> && !is_signed<bare<L>>) {
+            if (right < 0) return Op::against_zero(1);
+        }
+        return Op::apply(left, right);
+    } else if constexpr (compiles<native_comparison, Op, L, R>) {
+        return Op::apply(left, right);
+    } else if constexpr (is_integer<bare<R>>) {
+        // Only a literal 0 or NULL gets here from valid code: capturing made it a plain integer.
+        return right == 0 && Op::against_zero(left);
+    } else if constexpr (is_integer<bare<L>>) {
+        return left == 0 && Op::zero_against(right);
+    } else {
+        static_assert(never<L, R>,
+                      "tare: no operator that compares these types is found in their namespaces; "
+                      "if one is declared elsewhere, put the comparison in parentheses");
+        return false;
+    }
+}
+
+template <class Op, class L, class R>
+struct comparison {
+    L left;
+    R right;
+
+    operator bool() { return holds<Op>(left, right); }
+};
+
+template <class T>
+struct operand {
+    T value;
+
+    explicit operator bool() { return static_cast<bool>(value); }
+
+    template <class R>
+    operand& operator=(R&&) {
+        static_assert(never<R>, "tare: write == to compare, or put the assignment in parentheses");
+        return *this;
+    }
+};
+
+// A namespace of its own leaves each check only two candidates for the first `<<`.
+namespace capturing {
+
+enum class capture { start };
+
+template <class T, typename held<T>::by_value = 0>
+operand<T> operator<<(capture, T value) {
+    return {value};
+}
+
+// The overloads for objects take their left side by rvalue reference, to win over users' and the
+// standard library's operators that accept anything there.
+template <class T, typename held<T>::by_reference = 0>
+operand<T&&> operator<<(capture&&, T&& value) {
+    return {static_cast<T&&>(value)};
+}
+
+}
+
+#define TARE_DETAIL_COMPARISON(name, op)                                 \
+    struct name {                                                        \
+        static constexpr const char* spelling = " " #op " ";             \
+        template <class L, class R>                                      \
+        TARE_DETAIL_INLINE static auto apply(L& left, R& right)          \
+            -> decltype(static_cast<bool>(left op right)) {              \
+            return static_cast<bool>(left op right);                     \
+        }                                                                \
+        template <class L>                                               \
+        static bool against_zero(L&& left) {                             \
+            return left op 0;                                            \
+        }                                                                \
+        template <class R>                                               \
+        static bool zero_against(R& right) {                             \
+            return 0 op right;                                           \
+        }                                                                \
+    };                                                                   \
+    template <class L, class R, typename held<R>::by_value = 0>          \
+    comparison<name, L, R> operator op(operand<L> left, R right) {       \
+        return {static_cast<L&&>(left.value), right};                    \
+    }                                                                    \
+    template <class L, class R, typename held<R>::by_reference = 0>      \
+    comparison<name, L, R&&> operator op(operand<L>&& left, R&& right) { \
+        return {static_cast<L&&>(left.value), static_cast<R&&>(right)};  \
+    }
+
+TARE_DETAIL_COMPARISON(equal, ==)
+TARE_DETAIL_COMPARISON(unequal, !=)
+TARE_DETAIL_COMPARISON(below, <)
+TARE_DETAIL_COMPARISON(at_most, <=)
+TARE_DETAIL_COMPARISON(above, >)
+TARE_DETAIL_COMPARISON(at_least, >=)
+#undef TARE_DETAIL_COMPARISON
+
+// Operators that bind no tighter than the capture are applied, and their result captured in turn.
+#define TARE_DETAIL_PASS_THROUGH(op)                                                            \
+    template <class L, class R, typename held<R>::by_value = 0>                                 \
+    auto operator op(operand<L>&& left, R right) {                                              \
+        return operand<decltype(declval<L>() op right)>{static_cast<L&&>(left.value) op right}; \
+    }                                                                                           \
+    template <class L, class R, typename held<R>::by_reference = 0>                             \
+    auto operator op(operand<L>&& left, R&& right) {                                            \
+        return operand<decltype(declval<L>() op declval<R>())>{static_cast<L&&>(left.value)     \
+                                                                   op static_cast<R&&>(right)}; \
+    }
+
+TARE_DETAIL_PASS_THROUGH(<<)
+TARE_DETAIL_PASS_THROUGH(>>)
+TARE_DETAIL_PASS_THROUGH(&)
+TARE_DETAIL_PASS_THROUGH(|)
+TARE_DETAIL_PASS_THROUGH(^)
+#ifdef __cpp_impl_three_way_comparison
+// clang-format off
+TARE_DETAIL_PASS_THROUGH(<=>)
+// clang-format on
+#endif
+#undef TARE_DETAIL_PASS_THROUGH
+
+// `stream >> number` must write to the caller's variable, not to a copy.
+template <class L, class R, typename held<L>::by_reference = 0, typename held<R>::by_value = 0,
+          only_if<!is_same<const R, R>> = 0>
+auto operator>>(operand<L&>&& left, R& right) {
+    return operand<decltype(left.value >> right)>{left.value >> right};
+}
+
+// In `TARE_CHECK(got, want)` or `TARE_CHECK(a == b, "why")` the comma would discard the real test.
+template <class T, class R>
+bool operator,(operand<T>&&, R last) {
+    static_assert(is_same<R, bool>, "tare: a check takes one expression; see TARE_CONTEXT");
+    return static_cast<bool>(last);
+}
+
+template <class Op, class L, class R, class Last>
+bool operator,(comparison<Op, L, R>&&, Last&&) {
+    static_assert(never<Last>, "tare: a check takes one expression; see TARE_CONTEXT");
+    return false;
+}
+
+}
+
+TARE_DETAIL_USER_VALUES_END
+#endif
+
+#ifndef TARE_DETAIL_HAS_CHECK_CHECK_HPP
+#define TARE_DETAIL_HAS_CHECK_CHECK_HPP
+// TARE_CHECK, TARE_REQUIRE, and the macros that fail, skip and give context.
+
+TARE_DETAIL_USER_VALUES_BEGIN
+
+namespace tare::detail {
+
+/// `site` is one literal, so that a check is one short call: a letter for what follows a failure
+/// (go on, unwind or abandon), the line number, a space, and the expression.
+TARE_DETAIL_COLD inline bool fail_check(const char* file, const char* site, lazy_text detail) {
+    const char then = *site++;
+    unsigned line = 0;
+    for (; *site != ' '; ++site) line = line * 10 + static_cast<unsigned>(*site - '0');
+    report({file, line, site + 1, detail});
+    if (then != 'g') end_case(then == 'u');
+    return false;
+}
+
+struct operands {
+    lazy_text left;
+    const char* op;  ///< Null when there is only `left`.
+    lazy_text right;
+
+    static void write(writer& out, const void* subject) {
+        const auto& both = *static_cast<const operands*>(subject);
+        both.left.write(out << (both.op != nullptr ? "values: " : "value: "), both.left.subject);
+        if (both.op != nullptr) both.right.write(out << both.op, both.right.subject);
+    }
+};
+
+template <class T>
+void print_erased(writer& out, const void* value) {
+    print(out, *static_cast<const T*>(value));
+}
+
+/// A `char*` is shown as text only beside an object, such as a string. Otherwise its address is
+/// what was compared, and it need not point at terminated text.
+template <class T, class Other>
+using shown_as = choose<is_c_string<T> && !is_object<Other>, const void*, const T&>;
+
+// There is one copy of this for each pair of operand types, and none for a call site. It also
+// calls as few templates as it can: at -O0 each is a function to compile.
+template <class Op, class L, class R>
+TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<Op, L, R> both) {
+    if (__builtin_expect(holds<Op>(both.left, both.right), 1)) return true;
+    // Scalars are copied here, so that a check that passes never stores them.
+    const choose<is_object<bare<L>>, const bare<L>&, bare<shown_as<bare<L>, bare<R>>>> left =
+        both.left;
+    const choose<is_object<bare<R>>, const bare<R>&, bare<shown_as<bare<R>, bare<L>>>> right =
+        both.right;
+    const operands values{{print_erased<bare<decltype(left)>>, __builtin_addressof(left)},
+                          Op::spelling,
+                          {print_erased<bare<decltype(right)>>, __builtin_addressof(right)}};
+    return fail_check(file, site, {operands::write, &values});
+}
+
+template <class T>
+TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, operand<T> one) {
+    if (__builtin_expect(static_cast<bool>(one.value), 1)) return true;
+    const choose<is_object<bare<T>>, const bare<T>&, bare<T>> value = one.value;
+    const operands values{{print_erased<bare<T>>, __builtin_addressof(value)}, nullptr, {}};
+    return fail_check(file, site, {operands::write, &values});
+}
+
+/// For an expression that ends in `&&`, `||`, `?:` or a second comparison.
+template <class T>
+bool check(const char* file, const char* site, T result) {
+    static_assert(is_integer<T>, "tare: a check takes one expression; put a ?: in parentheses");
+    return check(file, site, operand<T>{result});
+}
+
+}
+
+TARE_DETAIL_USER_VALUES_END
+
+#define TARE_DETAIL_GO_ON "g"
+#ifdef __cpp_exceptions
+#define TARE_DETAIL_FATAL "u"
+#else
+#define TARE_DETAIL_FATAL "a"
+#endif
+
+#define TARE_DETAIL_SITE(then, expression) __FILE__, then TARE_DETAIL_QUOTE(__LINE__) " " expression
+
+#define TARE_DETAIL_CHECK(then, expression, ...)                                      \
+    TARE_DETAIL_CLANG_ALLOW("-Woverloaded-shift-op-parentheses")                      \
+    ::tare::detail::check(TARE_DETAIL_SITE(then, expression),                         \
+                          (::tare::detail::capturing::capture::start << __VA_ARGS__)) \
+        TARE_DETAIL_CLANG_RESTORE
+
+/// Fails the case, and goes on, unless the expression is true. Yields whether it was.
+#define TARE_CHECK(...) TARE_DETAIL_CHECK(TARE_DETAIL_GO_ON, #__VA_ARGS__, __VA_ARGS__)
+
+/// Fails the case and ends it, unless the expression is true.
+#define TARE_REQUIRE(...) TARE_DETAIL_CHECK(TARE_DETAIL_FATAL, #__VA_ARGS__, __VA_ARGS__)
+
+/// Fails the case and ends it. The arguments, printed in turn, are the message.
+#define TARE_FAIL(...) \
+    ::tare::detail::fail_and_end({__FILE__, __LINE__, TARE_DETAIL_CAN_UNWIND}, __VA_ARGS__)
+
+/// Ends the case as skipped. The arguments, printed in turn, are the reason.
+#define TARE_SKIP(...) \
+    ::tare::detail::skip_and_end({__FILE__, __LINE__, TARE_DETAIL_CAN_UNWIND}, __VA_ARGS__)
+
+/// Adds a line to checks that fail on this thread before the block ends. The arguments are
+/// evaluated only then.
+#define TARE_CONTEXT(...) \
+    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_CONTEXT(TARE_DETAIL_NEW_ID, __VA_ARGS__)
+
+#define TARE_DETAIL_CONTEXT(id, ...)                                          \
+    TARE_DETAIL_COUNTER_TAKEN                                                 \
+    const auto TARE_DETAIL_PASTE(id, _text) = [&](::tare::writer& tare_out) { \
+        ::tare::detail::print_sentence(tare_out, __VA_ARGS__);                \
+    };                                                                        \
+    const ::tare::detail::context_line id(::tare::detail::lazily(TARE_DETAIL_PASTE(id, _text)))
+#endif
+
+#ifndef TARE_DETAIL_HAS_CHECK_DIES_HPP
+#define TARE_DETAIL_HAS_CHECK_DIES_HPP
+// Death tests: checks that a statement ends its process.
+
+namespace tare::detail {
+
+template <class Statement>
+bool check_dies(const char* file, const char* site, text_view text, Statement statement) {
+    buffered_writer<2048> instead;
+    if (const runner_hooks* const hooks = runner()) {
+        const auto call = [](void* f) { (*static_cast<Statement*>(f))(); };
+        if (hooks->dies(call, &statement, text, instead)) return true;
+    } else {
+        instead << "a death test needs the runner";
+    }
+    return fail_check(file, site, lazily([&](writer& out) { out << instead.buffered(); }));
+}
+
+}
+
+/// Checks that the statement, run in a child process, ends it by a signal or a non-zero status.
+#define TARE_CHECK_DIES(...)                                                                  \
+    ::tare::detail::check_dies(TARE_DETAIL_SITE(TARE_DETAIL_GO_ON, #__VA_ARGS__ " dies"), "", \
+                               [&] { __VA_ARGS__; })
+
+/// The same, and that what the child printed contains `text`.
+#define TARE_CHECK_DIES_WITH(text, ...)                                              \
+    ::tare::detail::check_dies(                                                      \
+        TARE_DETAIL_SITE(TARE_DETAIL_GO_ON, #__VA_ARGS__ " dies with " #text), text, \
+        [&] { __VA_ARGS__; })
+#endif
+
+#ifndef TARE_DETAIL_HAS_CHECK_THROWS_HPP
+#define TARE_DETAIL_HAS_CHECK_THROWS_HPP
+// Checks on exceptions.
+
+namespace tare::detail {
+
+/// Ends a case. It is no `std::exception`, so that the code under test does not swallow it.
+struct TARE_DETAIL_SHARED case_ended {
+    /// How many are in flight on this thread: `std::terminate` tells a fatal check by it.
+    static inline TARE_DETAIL_THREAD_LOCAL int in_flight = 0;
+
+    case_ended() noexcept { ++in_flight; }
+    case_ended(const case_ended&) noexcept { ++in_flight; }
+    case_ended& operator=(const case_ended&) = delete;
+    ~case_ended() { --in_flight; }
+};
+
+/// Stands for "no exception is wanted": nothing throws one.
+struct no_exception {};
+/// Stands for "any exception will do".
+struct any_exception {};
+
+/// Call this inside the handler if `thrown`, so that the exception can be described.
+TARE_DETAIL_COLD inline void fail_throws(const char* file, const char* site, bool thrown) {
+    fail_check(file, site, lazily([thrown](writer& out) {
+                   const runner_hooks* const hooks = runner();
+                   if (!thrown) {
+                       out << "it threw nothing";
+                   } else if (hooks != nullptr) {
+                       hooks->describe_current_exception(out << "it threw ");
+                   } else {
+                       out << "it threw an unwanted exception";
+                   }
+               }));
+}
+
+}
+
+#ifdef __cpp_exceptions
+
+#define TARE_DETAIL_THROWS(then, Type, text, ...)                                                 \
+    do {                                                                                          \
+        using tare_wanted = ::tare::detail::bare<Type>;                                           \
+        try {                                                                                     \
+            static_cast<void>((__VA_ARGS__));                                                     \
+            if constexpr (!::tare::detail::is_same<tare_wanted, ::tare::detail::no_exception>) {  \
+                ::tare::detail::fail_throws(TARE_DETAIL_SITE(then, text), false);                 \
+            }                                                                                     \
+        } catch (const ::tare::detail::case_ended&) {                                             \
+            throw;                                                                                \
+        } catch (const tare_wanted&) {                                                            \
+        } catch (...) {                                                                           \
+            if constexpr (!::tare::detail::is_same<tare_wanted, ::tare::detail::any_exception>) { \
+                ::tare::detail::fail_throws(TARE_DETAIL_SITE(then, text), true);                  \
+            }                                                                                     \
+        }                                                                                         \
+    } while (false)
+
+#else
+
+#define TARE_DETAIL_THROWS(...)                                                     \
+    static_assert(false, "tare: this check needs exceptions; guard it with #ifdef " \
+                         "__cpp_exceptions")
+
+#endif
+
+/// Checks that the expression throws a `Type`, or something derived from it.
+#define TARE_CHECK_THROWS_AS(Type, ...) \
+    TARE_DETAIL_THROWS(TARE_DETAIL_GO_ON, Type, #__VA_ARGS__ " throws " #Type, __VA_ARGS__)
+#define TARE_REQUIRE_THROWS_AS(Type, ...) \
+    TARE_DETAIL_THROWS(TARE_DETAIL_FATAL, Type, #__VA_ARGS__ " throws " #Type, __VA_ARGS__)
+
+/// Checks that the expression throws anything.
+#define TARE_CHECK_THROWS(...)                                                                   \
+    TARE_DETAIL_THROWS(TARE_DETAIL_GO_ON, ::tare::detail::any_exception, #__VA_ARGS__ " throws", \
+                       __VA_ARGS__)
+#define TARE_REQUIRE_THROWS(...)                                                                 \
+    TARE_DETAIL_THROWS(TARE_DETAIL_FATAL, ::tare::detail::any_exception, #__VA_ARGS__ " throws", \
+                       __VA_ARGS__)
+
+/// Checks that the expression does not throw.
+#define TARE_CHECK_NOTHROW(...)                                         \
+    TARE_DETAIL_THROWS(TARE_DETAIL_GO_ON, ::tare::detail::no_exception, \
+                       #__VA_ARGS__ " does not throw", __VA_ARGS__)
+#define TARE_REQUIRE_NOTHROW(...)                                       \
+    TARE_DETAIL_THROWS(TARE_DETAIL_FATAL, ::tare::detail::no_exception, \
+                       #__VA_ARGS__ " does not throw", __VA_ARGS__)
+#endif
+
+#ifndef TARE_DETAIL_HAS_TEST_HPP
+#define TARE_DETAIL_HAS_TEST_HPP
+// Cases, datasets and checks, for files that hold no `main`. It is quick to compile.
+
+#endif
