@@ -609,6 +609,70 @@ lazy_text lazily(const Function& function) {
 }
 #endif
 
+#ifndef TARE_DETAIL_HAS_OS_LIST_HPP
+#define TARE_DETAIL_HAS_OS_LIST_HPP
+// A growing array. With `std::vector`, half of the functions that the engine compiles at -O0
+// would be that one template's.
+
+#include <new>
+
+namespace tare::detail {
+
+template <class T>
+class list {
+public:
+    list() = default;
+    list(const list&) = delete;
+    list& operator=(const list&) = delete;
+    TARE_DETAIL_NOINLINE ~list() {
+        clear();
+        ::operator delete(items_);
+    }
+
+    size_t size() const noexcept { return size_; }
+    bool empty() const noexcept { return size_ == 0; }
+    T* begin() const noexcept { return items_; }
+    T* end() const noexcept { return items_ + size_; }
+    T& operator[](size_t index) const noexcept { return items_[index]; }
+    T& back() const noexcept { return items_[size_ - 1]; }
+
+    TARE_DETAIL_NOINLINE void push_back(T item) noexcept {
+        if (size_ == capacity_) reserve(2 * size_ + 8);
+        new (items_ + size_++) T(static_cast<T&&>(item));
+    }
+
+    /// New items are zero or empty.
+    TARE_DETAIL_COLD void grow_to(size_t size) noexcept {
+        if (size > capacity_) reserve(size);
+        for (; size_ < size; ++size_) new (items_ + size_) T();
+    }
+
+    void shrink_to(size_t size) noexcept {
+        while (size_ > size) items_[--size_].~T();
+    }
+
+    void clear() noexcept { shrink_to(0); }
+
+private:
+    TARE_DETAIL_COLD void reserve(size_t capacity) noexcept {
+        T* const grown = static_cast<T*>(::operator new(capacity * sizeof(T)));
+        for (size_t i = 0; i < size_; ++i) {
+            new (grown + i) T(static_cast<T&&>(items_[i]));
+            items_[i].~T();
+        }
+        ::operator delete(items_);
+        items_ = grown;
+        capacity_ = capacity;
+    }
+
+    T* items_ = nullptr;
+    size_t size_ = 0;
+    size_t capacity_ = 0;
+};
+
+}
+#endif
+
 #ifndef TARE_DETAIL_HAS_OS_STRINGS_HPP
 #define TARE_DETAIL_HAS_OS_STRINGS_HPP
 // Text on the heap, for the hosted layers.
@@ -617,20 +681,19 @@ lazy_text lazily(const Function& function) {
 #include <initializer_list>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace tare {
 namespace detail {
 
 using std::string_view;
-using strings = std::vector<std::string>;
+using strings = list<std::string>;
 
 /// What went wrong, as a sentence for the user; empty if nothing did.
 using problem = std::string;
 
 inline string_view view_of(text_view text) noexcept { return {text.data, text.size}; }
 
-TARE_DETAIL_NOINLINE inline void append_to_string(void* string, text_view bytes) {
+TARE_DETAIL_NOINLINE inline void append_to_string(void* string, text_view bytes) noexcept {
     static_cast<std::string*>(string)->append(bytes.data, bytes.size);
 }
 
@@ -657,7 +720,7 @@ struct piece {
 };
 
 /// Joins text and non-negative integers.
-TARE_DETAIL_COLD inline std::string concat(std::initializer_list<piece> pieces) {
+TARE_DETAIL_COLD inline std::string concat(std::initializer_list<piece> pieces) noexcept {
     std::string joined;
     string_writer out(joined);
     for (const piece& each : pieces) {
@@ -669,8 +732,8 @@ TARE_DETAIL_COLD inline std::string concat(std::initializer_list<piece> pieces) 
     return joined;
 }
 
-TARE_DETAIL_COLD inline void append(strings& list, string_view item) {
-    list.push_back(std::string(item));
+TARE_DETAIL_COLD inline void append(strings& items, string_view item) noexcept {
+    items.push_back(std::string(item));
 }
 
 inline bool starts_with(string_view text, string_view prefix) noexcept {
@@ -701,7 +764,7 @@ TARE_DETAIL_NOINLINE bool parse_integer(string_view text, Integer& value) noexce
 }
 
 /// `word` as a POSIX shell must be given it.
-TARE_DETAIL_COLD inline std::string shell_quoted(string_view word) {
+TARE_DETAIL_COLD inline std::string shell_quoted(string_view word) noexcept {
     constexpr const char* plain =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=@:,./";
     if (!word.empty() && word.find_first_not_of(plain) == string_view::npos) return concat({word});
@@ -789,7 +852,7 @@ TARE_DETAIL_COLD inline int write_all(int fd, text_view bytes) noexcept {
 /// Hands `consume` the file in pieces, to its end, to `most` bytes or, if it is non-blocking, until
 /// it has no more for now. Returns 0, or `errno`.
 TARE_DETAIL_NOINLINE inline int read_all(int fd, writer::spill_fn consume, void* context,
-                                         uint64 most = ~uint64{0}) {
+                                         uint64 most = ~uint64{0}) noexcept {
     char buffer[16384];
     for (uint64 total = 0; total < most;) {
         const ssize_t got = ::read(fd, buffer, sizeof buffer);
@@ -803,20 +866,20 @@ TARE_DETAIL_NOINLINE inline int read_all(int fd, writer::spill_fn consume, void*
 }
 
 TARE_DETAIL_COLD inline int read_file(const char* path, writer::spill_fn consume, void* context,
-                                      uint64 most = ~uint64{0}) {
+                                      uint64 most = ~uint64{0}) noexcept {
     const descriptor file(::open(path, O_RDONLY | O_CLOEXEC));
     return file.is_open() ? read_all(file.get(), consume, context, most) : errno;
 }
 
 /// The start of a file; empty if it cannot be read.
-TARE_DETAIL_COLD inline std::string head_of_file(const char* path, uint64 bytes = 1) {
+TARE_DETAIL_COLD inline std::string head_of_file(const char* path, uint64 bytes = 1) noexcept {
     std::string text;
     read_file(path, append_to_string, &text, bytes);
     return text;
 }
 
 /// A file with no name, which goes when it is closed. Negative on failure.
-TARE_DETAIL_COLD inline int scratch_file() {
+TARE_DETAIL_COLD inline int scratch_file() noexcept {
     const char* const folder = std::getenv("TMPDIR");
     std::string path =
         concat({folder != nullptr && *folder != '\0' ? folder : "/tmp", "/tare-XXXXXX"});
@@ -833,7 +896,7 @@ inline bool is_folder(const char* path) noexcept {
 }
 
 /// With links followed; `path` itself if it does not exist.
-TARE_DETAIL_COLD inline std::string absolute_path(const char* path) {
+TARE_DETAIL_COLD inline std::string absolute_path(const char* path) noexcept {
     char resolved[PATH_MAX];
     return concat({::realpath(path, resolved) != nullptr ? resolved : path});
 }
@@ -891,7 +954,7 @@ TARE_DETAIL_COLD inline void write_interrupted_stack(writer& out) noexcept {
 class stack_namer {
 public:
     /// One indented line a frame, each after a newline.
-    TARE_DETAIL_COLD std::string describe(string_view frames) {
+    TARE_DETAIL_COLD std::string describe(string_view frames) noexcept {
         for (size_t i = 0; i < known_.size(); i += 2) {
             if (known_[i] == frames) return known_[i + 1];
         }
@@ -910,7 +973,7 @@ private:
 
     /// Takes the leading frames that share a file. Returns false on reaching the runner's own.
     TARE_DETAIL_COLD static bool describe_next_file(string_view& frames, bool look_up,
-                                                    std::string& text) {
+                                                    std::string& text) noexcept {
         std::string addresses;
         string_view file;
         for (string_view rest = frames; !rest.empty(); frames = rest) {
@@ -938,7 +1001,7 @@ private:
     }
 
     TARE_DETAIL_COLD static std::string run_addr2line(const std::string& path,
-                                                      const std::string& addresses) {
+                                                      const std::string& addresses) noexcept {
         std::string names;
         const std::string command = concat({"DEBUGINFOD_URLS= addr2line -Cfe ", shell_quoted(path),
                                             " ", addresses, "2>/dev/null"});
@@ -1931,7 +1994,7 @@ TARE_DETAIL_COLD inline string_view environment(const char* name) noexcept {
 }
 
 /// The value on the first "key: value" line of a file under /proc.
-TARE_DETAIL_COLD inline std::string proc_field(const char* path, string_view key) {
+TARE_DETAIL_COLD inline std::string proc_field(const char* path, string_view key) noexcept {
     const std::string text = head_of_file(path);
     for (string_view rest = text; !rest.empty();) {
         string_view line = take_until(rest, '\n');
@@ -1943,7 +2006,7 @@ TARE_DETAIL_COLD inline std::string proc_field(const char* path, string_view key
 inline bool has_only_one_thread() { return proc_field("/proc/self/status", "Threads") == "1"; }
 
 /// A tracer that only watches, such as strace, is no debugger.
-TARE_DETAIL_COLD inline bool is_being_debugged() {
+TARE_DETAIL_COLD inline bool is_being_debugged() noexcept {
     const std::string tracer = proc_field("/proc/self/status", "TracerPid");
     if (tracer.empty() || tracer == "0") return false;
     const std::string name = head_of_file(concat({"/proc/", tracer, "/comm"}).c_str());
@@ -1963,20 +2026,20 @@ TARE_DETAIL_COLD inline size_t usable_cores() noexcept {
 
 inline std::string cpu_model() { return proc_field("/proc/cpuinfo", "model name"); }
 
-TARE_DETAIL_COLD inline std::string system_name() {
+TARE_DETAIL_COLD inline std::string system_name() noexcept {
     utsname names{};
     ::uname(&names);
     return concat({+names.sysname, " ", +names.release, " ", +names.machine});
 }
 
-TARE_DETAIL_COLD inline std::string host_name() {
+TARE_DETAIL_COLD inline std::string host_name() noexcept {
     utsname names{};
     ::uname(&names);
     return concat({+names.nodename});
 }
 
 /// Such as 2027-01-02T12:00:00Z.
-TARE_DETAIL_COLD inline std::string utc_time() {
+TARE_DETAIL_COLD inline std::string utc_time() noexcept {
     const std::time_t now = std::time(nullptr);
     std::tm parts{};
     char text[32];
@@ -1997,7 +2060,7 @@ TARE_DETAIL_COLD inline std::string utc_time() {
 
 namespace tare::detail::os {
 
-TARE_DETAIL_COLD inline std::string signal_name(int signal) {
+TARE_DETAIL_COLD inline std::string signal_name(int signal) noexcept {
     static constexpr struct {
         int number;
         const char* name;
@@ -2091,7 +2154,7 @@ public:
     static void wake(pid_t parent) noexcept { ::kill(parent, SIGCHLD); }
 
     /// Sleeps until a signal, until one of `watched[1...]` is readable, or for `milliseconds`.
-    TARE_DETAIL_COLD void wait(pollfd* watched, size_t count, int milliseconds) {
+    TARE_DETAIL_COLD void wait(pollfd* watched, size_t count, int milliseconds) noexcept {
         watched[0] = {read_end_.get(), POLLIN, 0};
         ::poll(watched, count, milliseconds);
         if (watched[0].revents != 0)
@@ -2219,7 +2282,7 @@ inline bool ended_well(int wait_status) noexcept {
     return WIFEXITED(wait_status) && WEXITSTATUS(wait_status) == 0;
 }
 
-TARE_DETAIL_COLD inline std::string describe_end(int wait_status) {
+TARE_DETAIL_COLD inline std::string describe_end(int wait_status) noexcept {
     if (WIFSIGNALED(wait_status)) return concat({"ended by ", signal_name(WTERMSIG(wait_status))});
     return concat({"exited with status ", WEXITSTATUS(wait_status)});
 }
@@ -2250,7 +2313,7 @@ TARE_DETAIL_COLD inline void become_worker_of(pid_t parent) noexcept {
 /// This program's own command line and environment, ready to run again.
 class restart {
 public:
-    TARE_DETAIL_COLD explicit restart(const std::string& extra_variable)
+    TARE_DETAIL_COLD explicit restart(const std::string& extra_variable) noexcept
         : command_line_(head_of_file("/proc/self/cmdline", ~uint64{0})) {
         for (string_view rest = command_line_; !rest.empty();) add(take_until(rest, '\0').data());
         add(nullptr);
@@ -2262,19 +2325,21 @@ public:
 
     /// Safe between `fork` and `exec` in a process with threads. Returns only on failure.
     void execute() const noexcept {
-        ::execve("/proc/self/exe", words_.data(), &words_[first_variable_]);
+        ::execve("/proc/self/exe", words_.begin(), &words_[first_variable_]);
     }
 
 private:
-    TARE_DETAIL_COLD void add(const char* word) { words_.push_back(const_cast<char*>(word)); }
+    TARE_DETAIL_COLD void add(const char* word) noexcept {
+        words_.push_back(const_cast<char*>(word));
+    }
 
     std::string command_line_;
-    std::vector<char*> words_;
+    list<char*> words_;
     size_t first_variable_ = 0;
 };
 
 /// Kills what `parent` has started, at any depth, even outside its process group.
-TARE_DETAIL_COLD inline void kill_descendants(pid_t parent) {
+TARE_DETAIL_COLD inline void kill_descendants(pid_t parent) noexcept {
     DIR* const processes = ::opendir("/proc");
     if (processes == nullptr) return;
     while (const dirent* const entry = ::readdir(processes)) {
@@ -2401,7 +2466,7 @@ public:
     }
 
     /// Appends all that is there to `text`.
-    TARE_DETAIL_COLD void read(std::string& text) {
+    TARE_DETAIL_COLD void read(std::string& text) noexcept {
         const uint64 written = written_.load(std::memory_order_acquire);
         // The writer runs code under test, which may have written over anything.
         for (uint64 read = read_.load(std::memory_order_relaxed); written - read - 1 < capacity;) {
@@ -2541,12 +2606,29 @@ TARE_DETAIL_INLINE bool holds(L& left, R& right) {
     }
 }
 
+template <class T, bool = is_same<T, double> || is_same<T, float>>
+struct side {
+    T value;
+};
+
+// Sharing its place with a byte sends a real through an integer register. Pairs that travel in
+// vector registers take GCC twice the instructions at -O0, a tenth of a test file's compile time.
+template <class T>
+struct side<T, true> {
+    union {
+        T value;
+        char byte;
+    };
+
+    TARE_DETAIL_INLINE side(T real) noexcept : value(real) {}
+};
+
 template <class Op, class L, class R>
 struct comparison {
-    L left;
-    R right;
+    side<L> left;
+    side<R> right;
 
-    operator bool() { return holds<Op>(left, right); }
+    operator bool() { return holds<Op>(left.value, right.value); }
 };
 
 template <class T>
@@ -2581,30 +2663,30 @@ operand<T&&> operator<<(capture&&, T&& value) {
 
 }
 
-#define TARE_DETAIL_COMPARISON(name, op)                                 \
-    struct name {                                                        \
-        static constexpr const char* spelling = " " #op " ";             \
-        template <class L, class R>                                      \
-        TARE_DETAIL_INLINE static auto apply(L& left, R& right)          \
-            -> decltype(static_cast<bool>(left op right)) {              \
-            return static_cast<bool>(left op right);                     \
-        }                                                                \
-        template <class L>                                               \
-        static bool against_zero(L&& left) {                             \
-            return left op 0;                                            \
-        }                                                                \
-        template <class R>                                               \
-        static bool zero_against(R& right) {                             \
-            return 0 op right;                                           \
-        }                                                                \
-    };                                                                   \
-    template <class L, class R, typename held<R>::by_value = 0>          \
-    comparison<name, L, R> operator op(operand<L> left, R right) {       \
-        return {static_cast<L&&>(left.value), right};                    \
-    }                                                                    \
-    template <class L, class R, typename held<R>::by_reference = 0>      \
-    comparison<name, L, R&&> operator op(operand<L>&& left, R&& right) { \
-        return {static_cast<L&&>(left.value), static_cast<R&&>(right)};  \
+#define TARE_DETAIL_COMPARISON(name, op)                                    \
+    struct name {                                                           \
+        static constexpr const char* spelling = " " #op " ";                \
+        template <class L, class R>                                         \
+        TARE_DETAIL_INLINE static auto apply(L& left, R& right)             \
+            -> decltype(static_cast<bool>(left op right)) {                 \
+            return static_cast<bool>(left op right);                        \
+        }                                                                   \
+        template <class L>                                                  \
+        static bool against_zero(L&& left) {                                \
+            return left op 0;                                               \
+        }                                                                   \
+        template <class R>                                                  \
+        static bool zero_against(R& right) {                                \
+            return 0 op right;                                              \
+        }                                                                   \
+    };                                                                      \
+    template <class L, class R, typename held<R>::by_value = 0>             \
+    comparison<name, L, R> operator op(operand<L> left, R right) {          \
+        return {{static_cast<L&&>(left.value)}, {right}};                   \
+    }                                                                       \
+    template <class L, class R, typename held<R>::by_reference = 0>         \
+    comparison<name, L, R&&> operator op(operand<L>&& left, R&& right) {    \
+        return {{static_cast<L&&>(left.value)}, {static_cast<R&&>(right)}}; \
     }
 
 TARE_DETAIL_COMPARISON(equal, ==)
@@ -2823,21 +2905,20 @@ void print_erased(writer& out, const void* value) {
     print(out, *static_cast<const T*>(value));
 }
 
-/// A `char*` is shown as text only beside an object, such as a string. Otherwise its address is
-/// what was compared, and it need not point at terminated text.
+/// An operand as a failure shows it. A scalar is copied, so that a check that passes never stores
+/// it. A `char*` is text only beside an object, such as a string: otherwise its address is what
+/// was compared, and it need not point at terminated text.
 template <class T, class Other>
-using shown_as = choose<is_c_string<T> && !is_object<Other>, const void*, const T&>;
+using shown_as =
+    choose<is_object<T>, const T&, choose<is_c_string<T> && !is_object<Other>, const void*, T>>;
 
 // There is one copy of this for each pair of operand types, and none for a call site. It also
 // calls as few templates as it can: at -O0 each is a function to compile.
 template <class Op, class L, class R>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<Op, L, R> both) {
-    if (__builtin_expect(holds<Op>(both.left, both.right), 1)) return true;
-    // Scalars are copied here, so that a check that passes never stores them.
-    const choose<is_object<bare<L>>, const bare<L>&, bare<shown_as<bare<L>, bare<R>>>> left =
-        both.left;
-    const choose<is_object<bare<R>>, const bare<R>&, bare<shown_as<bare<R>, bare<L>>>> right =
-        both.right;
+    if (__builtin_expect(holds<Op>(both.left.value, both.right.value), 1)) return true;
+    const shown_as<bare<L>, bare<R>> left = both.left.value;
+    const shown_as<bare<R>, bare<L>> right = both.right.value;
     const operands values{{print_erased<bare<decltype(left)>>, __builtin_addressof(left)},
                           Op::spelling,
                           {print_erased<bare<decltype(right)>>, __builtin_addressof(right)}};
@@ -2847,8 +2928,9 @@ TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<O
 template <class T>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, operand<T> one) {
     if (__builtin_expect(static_cast<bool>(one.value), 1)) return true;
-    const choose<is_object<bare<T>>, const bare<T>&, bare<T>> value = one.value;
-    const operands values{{print_erased<bare<T>>, __builtin_addressof(value)}, nullptr, {}};
+    const shown_as<bare<T>, void> value = one.value;
+    const operands values{
+        {print_erased<bare<decltype(value)>>, __builtin_addressof(value)}, nullptr, {}};
     return fail_check(file, site, {operands::write, &values});
 }
 
@@ -2965,9 +3047,10 @@ TARE_DETAIL_COLD inline void fail_throws(const char* file, const char* site, boo
 
 #else
 
-#define TARE_DETAIL_THROWS(...)                                                     \
-    static_assert(false, "tare: this check needs exceptions; guard it with #ifdef " \
-                         "__cpp_exceptions")
+#define TARE_DETAIL_THROWS(...)                                              \
+    static_assert(false,                                                     \
+                  "tare: this check needs exceptions; guard it with #ifdef " \
+                  "__cpp_exceptions")
 
 #endif
 
@@ -3266,10 +3349,10 @@ struct case_result {
     string_view reason;  ///< Why it was skipped, disabled, expected to fail, cut short or not run.
     bool lacked_asset = false;
     uint64 failure_count = 0;  ///< More than `failures` holds, if there were very many.
-    std::vector<failure_result> failures;
+    list<failure_result> failures;
     string_view output;
     timing_result timing;
-    std::vector<worker_line> scopes;  ///< A parent comes before its children.
+    list<worker_line> scopes;  ///< A parent comes before its children.
 
     uint64 failures_left_out() const noexcept {
         return failure_count > failures.size() ? failure_count - failures.size() : 0;
@@ -3327,13 +3410,13 @@ public:
 };
 
 /// Writes nanoseconds as seconds: exact, and with no exponent, which some JUnit readers reject.
-TARE_DETAIL_NOINLINE inline writer& write_seconds(writer& out, uint64 nanoseconds) {
+TARE_DETAIL_NOINLINE inline writer& write_seconds(writer& out, uint64 nanoseconds) noexcept {
     constexpr uint64 per_second = 1'000'000'000;
     return (out << nanoseconds / per_second << '.').digits(nanoseconds % per_second, 10, 9);
 }
 
 /// Each failure as "file:line: message" on its own lines, then how many more there were.
-TARE_DETAIL_COLD inline std::string failures_as_text(const case_result& result) {
+TARE_DETAIL_COLD inline std::string failures_as_text(const case_result& result) noexcept {
     std::string text;
     string_writer out(text);
     for (const failure_result& each : result.failures) {
@@ -3354,7 +3437,7 @@ TARE_DETAIL_COLD inline std::string failures_as_text(const case_result& result) 
 
 namespace tare::detail {
 
-TARE_DETAIL_COLD inline void write_workers_event(void* to, const worker_line& line) {
+TARE_DETAIL_COLD inline void write_workers_event(void* to, const worker_line& line) noexcept {
     auto& out = *static_cast<writer*>(to);
     event workers(out, "workers");
     workers << line.depth << line.name << (line.is_time ? "ns" : "count") << line.calls
@@ -3406,8 +3489,8 @@ private:
             keep_scopes(static_cast<size_t>(sample / keep_every_));
     }
 
-    TARE_DETAIL_COLD void keep_scopes(size_t place) {
-        while (kept_scopes_.size() <= place) append(kept_scopes_, "");
+    TARE_DETAIL_COLD void keep_scopes(size_t place) noexcept {
+        kept_scopes_.grow_to(place + 1);
         snapshot taken;
         probes.collect(&taken, true);
         string_writer out(kept_scopes_[place]);
@@ -3416,11 +3499,11 @@ private:
 
     /// Averaging each worker over the iterations would hide a straggler that changes from one to
     /// the next. So the scopes are those of one real iteration, the nearest to the median time.
-    TARE_DETAIL_COLD void write_events_of_many(writer& out, os::tick_rate& rate) {
+    TARE_DETAIL_COLD void write_events_of_many(writer& out, os::tick_rate& rate) noexcept {
         int64 kept_ticks[most_kept]{};
         for (size_t i = 0; i < kept_scopes_.size(); ++i)
             kept_ticks[i] = ticks_[static_cast<size_t>(i * keep_every_)];
-        const double median = sort_for_median(ticks_.data(), ticks_.size());
+        const double median = sort_for_median(ticks_.begin(), ticks_.size());
         double mean = 0;
         double variance = 0;
         const auto samples = static_cast<double>(ticks_.size());
@@ -3453,7 +3536,7 @@ private:
     bool measures_;
     uint64 begun_ = 0;
     uint64 started_ = 0;
-    std::vector<int64> ticks_;
+    list<int64> ticks_;
     strings kept_scopes_;  ///< The events of every `keep_every_`th measured iteration.
 };
 
@@ -3617,9 +3700,9 @@ public:
     const registered_case* older = newest;
 
     /// `opener` evaluates the dataset, after `main` has started.
-    registered_case(const char* (*suite)(), const char* in_file, unsigned at_line,
-                    const char* case_name, open_fn opener,
-                    const case_rows* opened = nullptr) noexcept
+    TARE_DETAIL_INLINE registered_case(const char* (*suite)(), const char* in_file,
+                                       unsigned at_line, const char* case_name, open_fn opener,
+                                       const case_rows* opened = nullptr) noexcept
         : suite_signature(suite),
           file(in_file),
           line(at_line),
@@ -3755,7 +3838,7 @@ TARE_DETAIL_COLD inline bool check_shape(shape& node, writer& why) {
     return false;
 }
 
-inline bool has_modes(const shape* node) noexcept {
+TARE_DETAIL_NOINLINE inline bool has_modes(const shape* node) noexcept {
     return node != nullptr &&
            (node->kind == shape::marked || has_modes(node->left) || has_modes(node->right));
 }
@@ -3822,8 +3905,6 @@ inline void write_row_name(writer& out, const shape& rows, size_t row) {
 #define TARE_DETAIL_HAS_RUN_ID_SET_HPP
 // The selected ids, in memory that follows how broken up they are and not how many.
 
-#include <vector>
-
 namespace tare::detail {
 
 class id_set {
@@ -3831,7 +3912,7 @@ public:
     uint64 size() const noexcept { return size_; }
 
     /// Adds `count` consecutive ids, all above those so far.
-    TARE_DETAIL_NOINLINE void add(uint64 first, uint64 count) {
+    TARE_DETAIL_NOINLINE void add(uint64 first, uint64 count) noexcept {
         if (count == 0) return;
         stretch* const last = stretches_.empty() ? nullptr : &stretches_.back();
         const uint64 offset = last != nullptr ? first - last->first : 0;
@@ -3876,7 +3957,7 @@ private:
         uint64 bits;  ///< Which of the 64 ids from `first` are in; 0 for an unbroken stretch.
     };
 
-    std::vector<stretch> stretches_;
+    list<stretch> stretches_;
     uint64 size_ = 0;
 };
 
@@ -3921,7 +4002,7 @@ private:
 };
 
 TARE_DETAIL_COLD inline void find_in_leaf(const shape& leaf, string_view name,
-                                          std::vector<uint64>& found) {
+                                          list<uint64>& found) {
     row_namer name_of;
     size_t first = 0;
     size_t end = leaf.size;
@@ -3941,13 +4022,12 @@ TARE_DETAIL_COLD inline void find_in_leaf(const shape& leaf, string_view name,
         if (!starts_with(name, any.substr(0, any.find('=') + 1))) return;
     }
     for (size_t row = first; row < end; ++row) {
-        if (name_of(leaf, row) == name) found.resize(found.size() + 1, row);
+        if (name_of(leaf, row) == name) found.push_back(row);
     }
 }
 
 /// Adds each row of `node` with that name to `found`.
-TARE_DETAIL_COLD inline void find_rows(const shape& node, string_view name,
-                                       std::vector<uint64>& found) {
+TARE_DETAIL_COLD inline void find_rows(const shape& node, string_view name, list<uint64>& found) {
     if (node.left == nullptr) return find_in_leaf(node, name, found);
     if (node.right == nullptr) return find_rows(*node.left, name, found);
     if (node.kind == shape::concatenation) {
@@ -3960,20 +4040,20 @@ TARE_DETAIL_COLD inline void find_rows(const shape& node, string_view name,
     // A value may hold a ':' of its own, so each is tried as the border.
     for (size_t colon = name.find(':'); colon != string_view::npos;
          colon = name.find(':', colon + 1)) {
-        std::vector<uint64> lefts;
-        std::vector<uint64> rights;
+        list<uint64> lefts;
+        list<uint64> rights;
         find_rows(*node.right, name.substr(colon + 1), rights);
         if (!rights.empty()) find_rows(*node.left, name.substr(0, colon), lefts);
         for (size_t l = 0, r = 0; l < lefts.size(); ++l) {
             if (node.kind == shape::product) {
                 for (const uint64 right : rights)
-                    found.resize(found.size() + 1, lefts[l] * node.right->size + right);
+                    found.push_back(lefts[l] * node.right->size + right);
                 continue;
             }
             // Both lists rise, short of odd names, where starting over is still right.
             if (r == rights.size() || rights[r] > lefts[l]) r = 0;
             while (r < rights.size() && rights[r] != lefts[l]) ++r;
-            if (r < rights.size()) found.resize(found.size() + 1, lefts[l]);
+            if (r < rights.size()) found.push_back(lefts[l]);
         }
     }
 }
@@ -4027,7 +4107,8 @@ private:
     TARE_DETAIL_NOINLINE bool find_among(const shape& rows, uint64 count,
                                          size_t (*row_at)(const void*, uint64), const void* context,
                                          std::string& name) {
-        std::vector<unsigned> table(static_cast<size_t>(count + count / 2 + 1));
+        list<unsigned> table;
+        table.grow_to(static_cast<size_t>(count + count / 2 + 1));
         row_namer name_of;
         row_namer earlier_name_of;
         for (uint64 i = 0; i < count; ++i) {
@@ -4100,7 +4181,7 @@ private:
 
 class catalogue {
 public:
-    std::vector<listed_case> cases;
+    list<listed_case> cases;
     text_pool texts;
     uint64 row_count = 0;
 
@@ -4112,12 +4193,12 @@ public:
             if (each->name == nullptr || *each->name == '\0')
                 return concat({cases.back().place(), ": a case has no name"});
         }
-        sort<listed_case, by_name>(cases.data(), cases.size());
+        sort<listed_case, by_name>(cases.begin(), cases.size());
         for (size_t i = 1; i < cases.size(); ++i) {
             if (cases[i - 1].name == cases[i].name)
                 return duplicate(cases[i].name, cases[i - 1], cases[i]);
         }
-        sort<listed_case, by_place>(cases.data(), cases.size());
+        sort<listed_case, by_place>(cases.begin(), cases.size());
         return {};
     }
 
@@ -4182,7 +4263,7 @@ private:
         for (const listed_case& plain : cases) {
             if (plain.rows() != nullptr || plain.name.find('@') == string_view::npos) continue;
             for (const listed_case& data : cases) {
-                std::vector<uint64> found;
+                list<uint64> found;
                 if (data.rows() == nullptr || !starts_with(plain.name, data.name) ||
                     plain.name[data.name.size()] != '@')
                     continue;
@@ -4224,7 +4305,7 @@ public:
         : wanted_(wanted.data(), wanted.size() < longest ? wanted.size() : longest) {}
 
     /// The best candidate holds the closest copy of the wanted text, with the least around it.
-    TARE_DETAIL_COLD void consider(string_view candidate) {
+    TARE_DETAIL_COLD void consider(string_view candidate) noexcept {
         size_t edits[longest + 1];
         for (size_t i = 0; i <= wanted_.size(); ++i) edits[i] = i;
         size_t fewest = wanted_.size();
@@ -4246,7 +4327,7 @@ public:
     }
 
     /// "; the nearest is 'x'", or nothing if there was no candidate.
-    TARE_DETAIL_COLD std::string hint() const {
+    TARE_DETAIL_COLD std::string hint() const noexcept {
         return best_.empty() ? std::string() : concat({"; the nearest is '", best_, "'"});
     }
 
@@ -4282,7 +4363,7 @@ class console_reporter final : public reporter {
 public:
     console_reporter(writer& out, console_style style) : out_(out), style_(style) {}
 
-    TARE_DETAIL_COLD void begin_run(const run_info& run) override {
+    TARE_DETAIL_COLD void begin_run(const run_info& run) noexcept override {
         planned_ += run.cases;
         rerun_ = concat({run["rerun"]});
         if (!shows(log_level::config)) return;
@@ -4307,13 +4388,14 @@ public:
         }
     }
 
-    TARE_DETAIL_COLD void add_output(string_view text) override {
+    TARE_DETAIL_COLD void add_output(string_view text) noexcept override {
         if (!shows(log_level::errors)) return;
         clear_progress();
         write_output(text, "");
     }
 
-    TARE_DETAIL_COLD void show_progress(const run_totals& so_far, string_view running) override {
+    TARE_DETAIL_COLD void show_progress(const run_totals& so_far,
+                                        string_view running) noexcept override {
         if (style_.terminal_width == 0 || !shows(log_level::config)) return;
         const std::string line = concat({"[", so_far.cases, "/", planned_, "] ", running});
         // A line that wrapped could not be erased. No character is wider than its bytes.
@@ -4324,7 +4406,7 @@ public:
         progress_size_ = size > progress_size_ ? size : progress_size_;
     }
 
-    TARE_DETAIL_COLD void finish(const run_totals& totals) override {
+    TARE_DETAIL_COLD void finish(const run_totals& totals) noexcept override {
         if (!shows(log_level::config)) return;
         clear_progress();
         if (notes_ > most_notes)
@@ -4374,7 +4456,7 @@ private:
         return outcome != status::passed && ++notes_ <= most_notes;
     }
 
-    TARE_DETAIL_COLD void write_case(const case_result& result, bool with_measurements) {
+    TARE_DETAIL_COLD void write_case(const case_result& result, bool with_measurements) noexcept {
         const bool is_wrong = went_wrong(result.outcome);
         clear_progress();
         if (is_wrong) out_ << '\n';
@@ -4397,7 +4479,7 @@ private:
                 {"rerun: ", rerun_, " ", shell_quoted(concat({"--case=", result.name})), "\n"}));
     }
 
-    TARE_DETAIL_COLD void write_measurements(const case_result& result) {
+    TARE_DETAIL_COLD void write_measurements(const case_result& result) noexcept {
         const timing_result& timing = result.timing;
         if (shows_timing(result)) {
             write_duration(out_ << "  wall_clock_time:          Median: ", timing.median);
@@ -4417,28 +4499,28 @@ private:
         write_text(tree);
     }
 
-    TARE_DETAIL_COLD static void write_duration(writer& out, uint64 nanoseconds) {
+    TARE_DETAIL_COLD static void write_duration(writer& out, uint64 nanoseconds) noexcept {
         const time_unit unit = unit_for(static_cast<double>(nanoseconds));
         write_real(out, static_cast<double>(nanoseconds), unit.style);
         out << ' ' << unit.name;
     }
 
     /// What a case printed goes out as it is, colours and all.
-    TARE_DETAIL_COLD void write_output(string_view text, const char* margin) {
+    TARE_DETAIL_COLD void write_output(string_view text, const char* margin) noexcept {
         while (!text.empty()) out_ << margin << take_until(text, '\n') << '\n';
     }
 
-    TARE_DETAIL_COLD void write_text(string_view text) {
+    TARE_DETAIL_COLD void write_text(string_view text) noexcept {
         write_visible(out_, text, [](char byte) {
             return byte == '\n' ? "\n" : byte == '\t' ? "\t" : nullptr;
         });
     }
 
-    TARE_DETAIL_COLD void write_coloured(const char* colour, const char* text) {
+    TARE_DETAIL_COLD void write_coloured(const char* colour, const char* text) noexcept {
         out_ << (style_.colour ? colour : "") << text << (style_.colour ? "\x1b[0m" : "");
     }
 
-    TARE_DETAIL_COLD void clear_progress() {
+    TARE_DETAIL_COLD void clear_progress() noexcept {
         if (progress_size_ == 0) return;
         write_spaces(out_ << '\r', progress_size_);
         out_ << '\r';
@@ -4466,7 +4548,7 @@ class json_reporter final : public reporter {
 public:
     explicit json_reporter(writer& out) : out_(out) {}
 
-    TARE_DETAIL_COLD void begin_run(const run_info& run) override {
+    TARE_DETAIL_COLD void begin_run(const run_info& run) noexcept override {
         if (runs_++ == 0) return open_document(run);
         string_writer later(later_contexts_);
         write_context(later << (runs_ > 2 ? ",\n" : "\n"), run);
@@ -4492,7 +4574,7 @@ public:
         out_ << "]}";
     }
 
-    TARE_DETAIL_COLD void finish(const run_totals& totals) override {
+    TARE_DETAIL_COLD void finish(const run_totals& totals) noexcept override {
         if (runs_ == 0) open_document({});
         out_ << "\n],\n";
         if (runs_ > 1) out_ << "\"later_runs\": [" << later_contexts_ << "\n],\n";
@@ -4502,7 +4584,7 @@ public:
         write_seconds(out_ << ", \"seconds\": ", totals.nanoseconds);
         out_ << ", \"exit_status\": " << static_cast<int>(totals.exit) << ", \"errors\": [";
         for (const std::string& error : totals.errors)
-            write_string(out_ << (&error == totals.errors.data() ? "" : ", "), error);
+            write_string(out_ << (&error == totals.errors.begin() ? "" : ", "), error);
         out_ << "]}}\n";
     }
 
@@ -4518,12 +4600,12 @@ private:
         }
     }
 
-    TARE_DETAIL_NOINLINE static writer& write_string(writer& out, string_view text) {
+    TARE_DETAIL_NOINLINE static writer& write_string(writer& out, string_view text) noexcept {
         write_visible(out << '"', text, respell);
         return out << '"';
     }
 
-    TARE_DETAIL_COLD static void write_context(writer& out, const run_info& run) {
+    TARE_DETAIL_COLD static void write_context(writer& out, const run_info& run) noexcept {
         out << '{';
         for (size_t i = 0; i + 1 < run.context.size(); i += 2) {
             const string_view key = run.context[i];
@@ -4538,15 +4620,15 @@ private:
         out << '}';
     }
 
-    TARE_DETAIL_COLD void open_document(const run_info& run) {
+    TARE_DETAIL_COLD void open_document(const run_info& run) noexcept {
         write_context(out_ << "{\"format\": 1,\n\"context\": ", run);
         out_ << ",\n\"cases\": [";
     }
 
-    TARE_DETAIL_COLD void write_failures(const case_result& result) {
+    TARE_DETAIL_COLD void write_failures(const case_result& result) noexcept {
         for (const failure_result& each : result.failures) {
             write_string(
-                out_ << (&each == result.failures.data() ? "{\"file\": " : ", {\"file\": "),
+                out_ << (&each == result.failures.begin() ? "{\"file\": " : ", {\"file\": "),
                 each.file);
             write_string(out_ << ", \"line\": " << each.line << ", \"message\": ", each.message)
                 << '}';
@@ -4568,11 +4650,11 @@ private:
     }
 
     /// Returns whether it wrote any: a scope that only holds others has no measurement.
-    TARE_DETAIL_COLD bool write_scopes(const case_result& result) {
+    TARE_DETAIL_COLD bool write_scopes(const case_result& result) noexcept {
         bool wrote = false;
         strings paths;
         for (const worker_line& line : result.scopes) {
-            while (paths.size() > line.depth) paths.pop_back();
+            paths.shrink_to(line.depth);
             append(paths,
                    paths.empty() ? concat({line.name}) : concat({paths.back(), "/", line.name}));
             const summary<int64> all = line.summarise();
@@ -4605,7 +4687,8 @@ private:
         return wrote;
     }
 
-    TARE_DETAIL_COLD void write_spread(const worker_line& line, const summary<int64>& values) {
+    TARE_DETAIL_COLD void write_spread(const worker_line& line,
+                                       const summary<int64>& values) noexcept {
         write_value(", \"min\": ", line, values.min);
         write_figure(", \"mean\": ", line, values.average());
         write_value(", \"max\": ", line, values.max);
@@ -4613,14 +4696,15 @@ private:
                           : write_value(", \"sum\": ", line, values.sum);
     }
 
-    TARE_DETAIL_COLD static double median_of(const worker_line& line) {
+    TARE_DETAIL_COLD static double median_of(const worker_line& line) noexcept {
         int64 values[most_distinct_workers];
         for (size_t i = 0; i < line.value_count; ++i) values[i] = line.values[i].value;
         return sort_for_median(values, line.value_count);
     }
 
     /// Counts stay integers, which a double could not hold exactly.
-    TARE_DETAIL_COLD writer& write_value(const char* before, const worker_line& line, int64 value) {
+    TARE_DETAIL_COLD writer& write_value(const char* before, const worker_line& line,
+                                         int64 value) noexcept {
         return line.is_time ? write_figure(before, line, static_cast<double>(value))
                             : out_ << before << value;
     }
@@ -4630,7 +4714,7 @@ private:
     }
 
     /// Every real here is finite: it is made from integers, with no division by zero.
-    TARE_DETAIL_COLD writer& write_real(const char* before, double value) {
+    TARE_DETAIL_COLD writer& write_real(const char* before, double value) noexcept {
         char digits[32];
         const char* const end = std::to_chars(digits, digits + sizeof digits, value).ptr;
         return out_ << before << text_view(digits, static_cast<size_t>(end - digits));
@@ -4663,7 +4747,7 @@ public:
     int error = 0;
 
     /// Copies all that was written here, which must be to a scratch file, to `other`.
-    TARE_DETAIL_COLD void copy_to(file_writer& other) {
+    TARE_DETAIL_COLD void copy_to(file_writer& other) noexcept {
         flush();
         if (error == 0) error = ::lseek(file.get(), 0, SEEK_SET) == 0 ? 0 : errno;
         const auto pass_on = [](void* to, text_view bytes) {
@@ -4694,7 +4778,7 @@ public:
     }
 
     /// The same for two paths that lead to one file, which need not exist yet. Empty for a device.
-    TARE_DETAIL_COLD static std::string identity(const std::string& path) {
+    TARE_DETAIL_COLD static std::string identity(const std::string& path) noexcept {
         struct stat found {};
         if (::stat(path.c_str(), &found) == 0) {
             return S_ISCHR(found.st_mode) ? std::string()
@@ -4705,13 +4789,13 @@ public:
         return concat({absolute_path(folder.c_str()), "/", path.c_str() + name_at});
     }
 
-    TARE_DETAIL_COLD problem open_standard(int fd) {
+    TARE_DETAIL_COLD problem open_standard(int fd) noexcept {
         path_ = fd == STDOUT_FILENO ? "standard output" : "standard error";
         is_stream_ = true;
         return adopt(::fcntl(fd, F_DUPFD_CLOEXEC, 3));
     }
 
-    TARE_DETAIL_COLD problem open(const std::string& path) {
+    TARE_DETAIL_COLD problem open(const std::string& path) noexcept {
         path_ = path;
         struct stat entry {};
         struct stat target {};
@@ -4746,7 +4830,7 @@ public:
         return size.ws_col != 0 ? size.ws_col : 80;
     }
 
-    TARE_DETAIL_COLD problem commit() {
+    TARE_DETAIL_COLD problem commit() noexcept {
         flush();
         if (link_target_.is_open() && error == 0) error = write_to_link_target();
         if (!file.reset() && error == 0) error = errno;
@@ -4770,18 +4854,18 @@ public:
         link_target_.reset();
     }
 
-    TARE_DETAIL_COLD problem describe_error() const {
+    TARE_DETAIL_COLD problem describe_error() const noexcept {
         return concat({"cannot write ", path_, ": ", error_text(error)});
     }
 
 private:
-    TARE_DETAIL_COLD problem adopt(int fd) {
+    TARE_DETAIL_COLD problem adopt(int fd) noexcept {
         error = fd < 0 ? errno : 0;
         file.reset(fd);
         return error == 0 ? problem() : describe_error();
     }
 
-    TARE_DETAIL_COLD int write_to_link_target() {
+    TARE_DETAIL_COLD int write_to_link_target() noexcept {
         const int fd = link_target_.get();
         const off_t size = ::lseek(file.get(), 0, SEEK_END);
         // Claim the space first: on a full disk the old content then survives.
@@ -4811,12 +4895,12 @@ namespace tare::detail {
 class junit_reporter final : public reporter {
 public:
     /// The counts come first in the file, so the cases wait on disk and not in memory.
-    TARE_DETAIL_COLD explicit junit_reporter(os::file_writer& out) : out_(out) {
+    TARE_DETAIL_COLD explicit junit_reporter(os::file_writer& out) noexcept : out_(out) {
         cases_.file.reset(os::scratch_file());
         if (!cases_.file.is_open()) out_.error = errno;
     }
 
-    TARE_DETAIL_COLD void begin_run(const run_info& run) override {
+    TARE_DETAIL_COLD void begin_run(const run_info& run) noexcept override {
         if (!first_run_.context.empty()) return;
         for (const std::string& each : run.context) append(first_run_.context, each);
         const string_view program = first_run_["program"];
@@ -4840,14 +4924,14 @@ public:
     }
 
     /// Readers show only test cases, so an error of the run must be one.
-    TARE_DETAIL_COLD void add_error(exit_status, string_view message) override {
+    TARE_DETAIL_COLD void add_error(exit_status, string_view message) noexcept override {
         write_attribute(cases_ << "<testcase", "classname", program_);
         cases_ << " name=\"(run error " << ++run_errors_ << ")\" time=\"0\">";
         write_element("error", "run_error", first_line(message), message);
         cases_ << "</testcase>\n";
     }
 
-    TARE_DETAIL_COLD void finish(const run_totals& totals) override {
+    TARE_DETAIL_COLD void finish(const run_totals& totals) noexcept override {
         out_ << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
         write_counts(out_ << "<testsuites", totals) << ">\n";
         write_counts(out_ << "<testsuite", totals);
@@ -4884,12 +4968,12 @@ private:
     static string_view first_line(string_view text) { return take_until(text, '\n'); }
 
     TARE_DETAIL_NOINLINE static writer& write_attribute(writer& out, const char* name,
-                                                        string_view value) {
+                                                        string_view value) noexcept {
         write_visible(out << ' ' << name << "=\"", value, respell_attribute);
         return out << '"';
     }
 
-    TARE_DETAIL_COLD writer& write_counts(writer& out, const run_totals& totals) const {
+    TARE_DETAIL_COLD writer& write_counts(writer& out, const run_totals& totals) const noexcept {
         const uint64 failures = totals[status::failed] + totals[status::unexpected_pass];
         const uint64 errors = totals[status::crashed] + totals[status::timed_out];
         write_attribute(out, "name", program_)
@@ -4899,7 +4983,7 @@ private:
         return write_seconds(out << "\" time=\"", totals.nanoseconds) << '"';
     }
 
-    TARE_DETAIL_COLD void write_case_body(const case_result& result) {
+    TARE_DETAIL_COLD void write_case_body(const case_result& result) noexcept {
         cases_ << '>';
         const char* const type = name_of(result.outcome);
         const std::string failures = failures_as_text(result);
@@ -4920,7 +5004,7 @@ private:
     }
 
     TARE_DETAIL_COLD void write_element(const char* tag, const char* type, string_view message,
-                                        string_view text) {
+                                        string_view text) noexcept {
         write_attribute(cases_ << '<' << tag, "message", message);
         if (type != nullptr) write_attribute(cases_, "type", type);
         write_visible(cases_ << '>', text, respell_text);
@@ -4964,25 +5048,24 @@ namespace tare::detail {
 
 class shard_ledger {
 public:
-    TARE_DETAIL_COLD void add(const run_info& run) {
+    TARE_DETAIL_COLD void add(const run_info& run) noexcept {
         if (run.shards > 1) seen_.push_back({run.selection, run.shards, run.shard});
     }
 
-    /// A sentence for each sharded run that lacks some. Runs differ by their selection of rows.
-    TARE_DETAIL_COLD strings missing() {
-        sort<shard, in_order>(seen_.data(), seen_.size());
-        strings sentences;
+    /// Adds an error for each sharded run that lacks some. Runs differ by their selection of rows.
+    TARE_DETAIL_COLD void report_missing(reporter& to) noexcept {
+        sort<shard, in_order>(seen_.begin(), seen_.size());
         for (size_t first = 0, end = 0; first < seen_.size(); first = end) {
             while (end < seen_.size() && compare_runs(seen_[first], seen_[end]) == 0) ++end;
-            const std::string list = list_missing(first, end);
-            if (list.empty()) continue;
+            const std::string names = list_missing(first, end);
+            if (names.empty()) continue;
             const bool has_other_runs = end - first != seen_.size();
-            append(sentences,
-                   concat({"missing shard ", list,
-                           has_other_runs ? "; logs that selected other rows are of another run"
-                                          : ""}));
+            to.add_error(
+                not_done_as_asked,
+                concat(
+                    {"missing shard ", names,
+                     has_other_runs ? "; logs that selected other rows are of another run" : ""}));
         }
-        return sentences;
     }
 
 private:
@@ -5003,28 +5086,28 @@ private:
     }
 
     /// The same shards may come from several machines: each must be there as often as any is.
-    TARE_DETAIL_COLD std::string list_missing(size_t first, size_t end) const {
+    TARE_DETAIL_COLD std::string list_missing(size_t first, size_t end) const noexcept {
         constexpr int most_named = 20;
         size_t copies = 0;
         for (size_t at = first, from = first; at < end; ++at) {
             if (seen_[at].index != seen_[from].index) from = at;
             if (at - from + 1 > copies) copies = at - from + 1;
         }
-        std::string list;
+        std::string names;
         int named = 0;
         size_t at = first;
         for (uint64 index = 1; index <= seen_[first].count; ++index) {
             size_t found = 0;
             for (; at < end && seen_[at].index == index; ++at) ++found;
             if (found == copies) continue;
-            if (named++ == most_named) return concat({list, " and more"});
-            list = concat({list, list.empty() ? "" : ", ", index, "/", seen_[first].count,
-                           found != 0 ? " (another shard is there more often)" : ""});
+            if (named++ == most_named) return concat({names, " and more"});
+            names = concat({names, names.empty() ? "" : ", ", index, "/", seen_[first].count,
+                            found != 0 ? " (another shard is there more often)" : ""});
         }
-        return list;
+        return names;
     }
 
-    std::vector<shard> seen_;
+    list<shard> seen_;
 };
 
 }
@@ -5054,13 +5137,13 @@ public:
         if (!result.output.empty()) write_comment(result.output);
     }
 
-    TARE_DETAIL_COLD void add_error(exit_status, string_view message) override {
+    TARE_DETAIL_COLD void add_error(exit_status, string_view message) noexcept override {
         write_point(false, "(run error)");
         out_ << '\n';
         write_comment(message);
     }
 
-    TARE_DETAIL_COLD void finish(const run_totals&) override {
+    TARE_DETAIL_COLD void finish(const run_totals&) noexcept override {
         if (points_ == 0) out_ << version_line;
         out_ << "1.." << points_ << (points_ == 0 ? " # SKIP no case was selected\n" : "\n");
     }
@@ -5073,12 +5156,12 @@ private:
         write_visible(out, text, [](char byte) { return byte == '#' ? "\\x23" : nullptr; });
     }
 
-    TARE_DETAIL_NOINLINE void write_point(bool ok, string_view name) {
+    TARE_DETAIL_NOINLINE void write_point(bool ok, string_view name) noexcept {
         if (points_ == 0) out_ << version_line;
         write_text(out_ << (ok ? "ok " : "not ok ") << ++points_ << " - ", name);
     }
 
-    TARE_DETAIL_COLD void write_comment(string_view text) {
+    TARE_DETAIL_COLD void write_comment(string_view text) noexcept {
         while (!text.empty()) {
             write_visible(out_ << "# ", take_until(text, '\n'));
             out_ << '\n';
@@ -5108,7 +5191,7 @@ struct report_request {
 };
 
 /// Writes "tare: message" to standard error.
-TARE_DETAIL_COLD inline void complain(string_view message) {
+TARE_DETAIL_COLD inline void complain(string_view message) noexcept {
     buffered_writer<1024> out(platform::write_error);
     write_visible(out << "tare: ", message,
                   [](char byte) { return byte == '\n' ? "\n" : nullptr; });
@@ -5126,8 +5209,8 @@ public:
     }
 
     /// The console goes to standard output unless a report that is asked for does.
-    TARE_DETAIL_COLD problem open(const std::vector<report_request>& requests,
-                                  console_style style) {
+    TARE_DETAIL_COLD problem open(const list<report_request>& requests,
+                                  console_style style) noexcept {
         for (const report_request& each : requests) {
             problem trouble = add(each, style);
             if (!trouble.empty()) return trouble;
@@ -5144,7 +5227,7 @@ public:
         if (has_log_) for_each([&](reporter& each) { each.add_event(line); });
     }
 
-    TARE_DETAIL_COLD void begin_run(const run_info& run) override {
+    TARE_DETAIL_COLD void begin_run(const run_info& run) noexcept override {
         shards_.add(run);
         for_each([&](reporter& each) { each.begin_run(run); });
     }
@@ -5157,11 +5240,11 @@ public:
         for_each([&](reporter& each) { each.add_case(result); });
     }
 
-    TARE_DETAIL_COLD void add_output(string_view text) override {
+    TARE_DETAIL_COLD void add_output(string_view text) noexcept override {
         for_each([&](reporter& each) { each.add_output(text); });
     }
 
-    TARE_DETAIL_COLD void add_error(exit_status exit, string_view message) override {
+    TARE_DETAIL_COLD void add_error(exit_status exit, string_view message) noexcept override {
         raise_exit(exit);
         if (totals_.errors.size() == most_errors) return;
         append(totals_.errors, message);
@@ -5170,19 +5253,19 @@ public:
 
     void end_run(uint64 nanoseconds) override { totals_.nanoseconds += nanoseconds; }
 
-    TARE_DETAIL_COLD void show_running(string_view name) {
+    TARE_DETAIL_COLD void show_running(string_view name) noexcept {
         for_each([&](reporter& each) { each.show_progress(totals_, name); });
     }
 
     /// Lets whoever watches a terminal or a pipe see what has happened so far.
-    TARE_DETAIL_NOINLINE void flush_streams() {
+    TARE_DETAIL_NOINLINE void flush_streams() noexcept {
         for (entry* each = first_; each != nullptr; each = each->next) {
             if (each->file.is_stream()) each->file.flush();
         }
     }
 
     /// Completes every report. The console comes last, so that its verdict knows of a full disk.
-    TARE_DETAIL_COLD exit_status commit() {
+    TARE_DETAIL_COLD exit_status commit() noexcept {
         for (const bool consoles : {false, true}) {
             for (entry* each = first_; each != nullptr; each = each->next) {
                 if (each->is_console != consoles) continue;
@@ -5197,12 +5280,12 @@ public:
     }
 
     /// Leaves every old report as it was.
-    TARE_DETAIL_COLD void abandon() {
+    TARE_DETAIL_COLD void abandon() noexcept {
         for (entry* each = first_; each != nullptr; each = each->next) each->file.abandon();
     }
 
     /// For a forked child.
-    TARE_DETAIL_COLD void disown() {
+    TARE_DETAIL_COLD void disown() noexcept {
         for (entry* each = first_; each != nullptr; each = each->next) each->file.disown();
     }
 
@@ -5228,7 +5311,7 @@ private:
         totals_.exit = exit > totals_.exit ? exit : totals_.exit;
     }
 
-    TARE_DETAIL_COLD problem add(const report_request& request, console_style style) {
+    TARE_DETAIL_COLD problem add(const report_request& request, console_style style) noexcept {
         const std::string& path = request.path;
         const std::string identity = path.empty() ? std::string() : os::output_file::identity(path);
         // Reopening a file that standard output is redirected to would write over it. /dev/null may
@@ -5262,7 +5345,7 @@ private:
     }
 
     TARE_DETAIL_COLD reporter* make_reporter(report_format format, os::output_file& file,
-                                             console_style style) {
+                                             console_style style) noexcept {
         switch (format) {
             case report_format::json: return new json_reporter(file);
             case report_format::junit: return new junit_reporter(file);
@@ -5297,7 +5380,12 @@ enum class run_mode { precommit, nightly, all, disabled };
 /// In the order of the enumeration.
 inline constexpr const char* run_mode_names = "precommit nightly all disabled";
 
-enum class command { run, list, list_for_ctest, help };
+enum class command { run, list_names, list_for_ctest, help };
+
+struct id_range {
+    uint64 first;
+    uint64 last;
+};
 
 struct run_options {
     std::string program;
@@ -5309,7 +5397,7 @@ struct run_options {
     strings filters;
     strings excludes;
     strings exact_names;
-    std::vector<uint64> id_bounds;  ///< The first and last id of each range, in turn.
+    list<id_range> id_ranges;
     std::string rerun_log;
     bool allow_empty = false;
     uint64 shard = 1;
@@ -5333,7 +5421,7 @@ struct run_options {
     uint64 jobs = 1;
 
     // What comes of it.
-    std::vector<report_request> reports;
+    list<report_request> reports;
     strings replays;
     console_style console;
     uint64 skip_exit_status = 0;
@@ -5354,7 +5442,7 @@ struct run_options {
 namespace tare::detail {
 
 TARE_DETAIL_COLD inline problem read_number(string_view text, uint64 least, uint64 most,
-                                            uint64& value) {
+                                            uint64& value) noexcept {
     text = trimmed(text);
     if (starts_with(text, "+")) text.remove_prefix(1);
     if (parse_integer(text, value) && value >= least && value <= most) return {};
@@ -5362,7 +5450,8 @@ TARE_DETAIL_COLD inline problem read_number(string_view text, uint64 least, uint
 }
 
 /// `keywords` are separated by spaces.
-TARE_DETAIL_COLD inline problem read_keyword(string_view text, string_view keywords, int& index) {
+TARE_DETAIL_COLD inline problem read_keyword(string_view text, string_view keywords,
+                                             int& index) noexcept {
     nearest_match nearest(trimmed(text));
     index = 0;
     for (string_view rest = keywords; !rest.empty(); ++index) {
@@ -5374,12 +5463,12 @@ TARE_DETAIL_COLD inline problem read_keyword(string_view text, string_view keywo
     return concat({"it takes one of: ", keywords, nearest.hint()});
 }
 
-TARE_DETAIL_COLD inline string_view keyword_at(string_view keywords, int index) {
+TARE_DETAIL_COLD inline string_view keyword_at(string_view keywords, int index) noexcept {
     for (; index != 0; --index) take_until(keywords, ' ');
     return take_until(keywords, ' ');
 }
 
-TARE_DETAIL_COLD inline problem read_switch(string_view text, bool& value) {
+TARE_DETAIL_COLD inline problem read_switch(string_view text, bool& value) noexcept {
     int index = 0;
     problem trouble = read_keyword(text, "no yes off on false true 0 1", index);
     value = index % 2 != 0;
@@ -5387,7 +5476,7 @@ TARE_DETAIL_COLD inline problem read_switch(string_view text, bool& value) {
 }
 
 /// Decimal seconds with an optional "s". By hand, as libc++ has no `from_chars` for reals.
-TARE_DETAIL_COLD inline problem read_seconds(string_view text, uint64& microseconds) {
+TARE_DETAIL_COLD inline problem read_seconds(string_view text, uint64& microseconds) noexcept {
     text = trimmed(text);
     if (!text.empty() && folded(text.back()) == 's') text.remove_suffix(1);
     const bool has_digit = text.find_first_not_of('.') != string_view::npos;
@@ -5408,39 +5497,38 @@ TARE_DETAIL_COLD inline problem read_seconds(string_view text, uint64& microseco
 inline constexpr uint64 no_last_id = ~uint64{0};
 
 /// "1,4,...,9" is 1 and 4 to 9. A leading "..." starts at 0, and a last one has no end.
-TARE_DETAIL_COLD inline problem read_ids(string_view text, std::vector<uint64>& bounds) {
-    const size_t start = bounds.size();
-    const auto add_range = [&](uint64 id) { bounds.resize(bounds.size() + 2, id); };
+TARE_DETAIL_COLD inline problem read_ids(string_view text, list<id_range>& ranges) noexcept {
+    const size_t start = ranges.size();
     bool is_open = false;
     while (!trimmed(text).empty()) {
         const string_view item = trimmed(take_until(text, ','));
         uint64 id = 0;
         if ((item == "..." || item == "\u2026") && !is_open) {
-            if (bounds.size() == start) add_range(0);
-            bounds.back() = no_last_id;
+            if (ranges.size() == start) ranges.push_back({0, 0});
+            ranges.back().last = no_last_id;
             is_open = true;
         } else if (!parse_integer(item, id) || id == no_last_id) {
             return concat({"'", item, "' is not an id; write ranges as in 1,4,...,9"});
         } else if (!is_open) {
-            add_range(id);
-        } else if (id < bounds[bounds.size() - 2]) {
+            ranges.push_back({id, id});
+        } else if (id < ranges.back().first) {
             return concat({"the range that ends at ", id, " runs backwards"});
         } else {
-            bounds.back() = id;
+            ranges.back().last = id;
             is_open = false;
         }
     }
-    return bounds.size() == start ? "it takes ids, as in 1,4,...,9" : "";
+    return ranges.size() == start ? "it takes ids, as in 1,4,...,9" : "";
 }
 
-TARE_DETAIL_COLD inline problem read_shard(string_view text, run_options& options) {
+TARE_DETAIL_COLD inline problem read_shard(string_view text, run_options& options) noexcept {
     const string_view index = take_until(text, '/');
     const bool is_valid = read_number(text, 1, 1'000'000, options.shards).empty() &&
                           read_number(index, 1, options.shards, options.shard).empty();
     return is_valid ? "" : "it takes I/N, with I from 1 to N, and N up to 1000000";
 }
 
-TARE_DETAIL_COLD inline problem read_report(string_view text, run_options& options) {
+TARE_DETAIL_COLD inline problem read_report(string_view text, run_options& options) noexcept {
     int format = 0;
     const bool has_colon = text.find(':') != string_view::npos;
     problem trouble = read_keyword(take_until(text, ':'), report_format_names, format);
@@ -5451,7 +5539,7 @@ TARE_DETAIL_COLD inline problem read_report(string_view text, run_options& optio
 }
 
 /// The listed instruments add to the defaults, which only "none" turns off.
-TARE_DETAIL_COLD inline problem read_instruments(string_view text, run_options& options) {
+TARE_DETAIL_COLD inline problem read_instruments(string_view text, run_options& options) noexcept {
     while (!text.empty()) {
         int index = 0;
         problem trouble =
@@ -5523,11 +5611,11 @@ public:
     TARE_DETAIL_COLD ~selection() {}  // NOLINT(modernize-use-equals-default): compiled once.
 
     TARE_DETAIL_COLD problem make() {
-        filter_was_met_.resize(options_.filters.size(), 0);
-        name_was_met_.resize(options_.exact_names.size(), 0);
+        filter_was_met_.grow_to(options_.filters.size());
+        name_was_met_.grow_to(options_.exact_names.size());
         for (size_t i = 0; i < options_.exact_names.size(); ++i)
             names_.push_back({options_.exact_names[i], i});
-        sort<wanted_name, by_text>(names_.data(), names_.size());
+        sort<wanted_name, by_text>(names_.begin(), names_.size());
         for (const listed_case& each : all_.cases) {
             problem trouble = select_from(each);
             if (!trouble.empty()) return concat({each.place(), ": ", trouble});
@@ -5562,11 +5650,8 @@ private:
         varies_ =
             each.rows() != nullptr && (each.opened->marks_differ_by_row || has_modes(each.rows()));
         if (!varies_ && !needs_names_ && names_.empty() && !is_in_mode(each.marks_of(0))) return {};
-        std::vector<uint64> bounds;
-        problem trouble = find_candidates(each, bounds);
         const uint64 first_rank = ids.size();
-        for (size_t i = 0; i < bounds.size() && trouble.empty(); i += 2)
-            trouble = select_between(each, bounds[i], bounds[i + 1]);
+        problem trouble = names_.empty() ? select_by_id(each) : select_by_name(each);
         if (!trouble.empty() || ids.size() == first_rank) return trouble;
         duplicates_.fingerprint = hash(duplicates_.fingerprint, each.name);
         std::string twice;
@@ -5600,43 +5685,38 @@ private:
         return true;
     }
 
-    /// Gives the first and last row of each stretch that names and ids allow, in rising order.
-    TARE_DETAIL_COLD problem find_candidates(const listed_case& each, std::vector<uint64>& bounds) {
-        if (names_.empty()) {
-            for (uint64 id = each.first_id, last = 0;
-                 next_wanted_ids(id, last) && id - each.first_id < each.size; id = last + 1) {
-                if (last - each.first_id >= each.size) last = each.first_id + each.size - 1;
-                bounds.resize(bounds.size() + 2, id - each.first_id);
-                bounds.back() = last - each.first_id;
-            }
-            return {};
+    TARE_DETAIL_COLD problem select_by_id(const listed_case& each) {
+        const uint64 last_id = each.first_id + each.size - 1;
+        for (id_range ids_next = wanted_ids_from(each.first_id); ids_next.first <= last_id;) {
+            const uint64 last = ids_next.last < last_id ? ids_next.last : last_id;
+            problem trouble =
+                select_between(each, ids_next.first - each.first_id, last - each.first_id);
+            if (!trouble.empty()) return trouble;
+            ids_next = wanted_ids_from(last + 1);
         }
-        std::vector<uint64> rows;
+        return {};
+    }
+
+    TARE_DETAIL_COLD problem select_by_name(const listed_case& each) {
+        list<uint64> rows;
         problem trouble = find_named_rows(each, rows);
-        sort<uint64, compare_numbers<uint64>>(rows.data(), rows.size());
-        for (const uint64 row : rows) {
-            uint64 id = each.first_id + row;
-            uint64 last = 0;
-            const bool has_wanted_id = next_wanted_ids(id, last) && id == each.first_id + row;
-            if (has_wanted_id && (bounds.empty() || bounds.back() != row))
-                bounds.resize(bounds.size() + 2, row);
+        sort<uint64, compare_numbers<uint64>>(rows.begin(), rows.size());
+        for (size_t i = 0; i < rows.size(); ++i) {
+            const uint64 id = each.first_id + rows[i];
+            const bool is_new = i == 0 || rows[i] != rows[i - 1];
+            if (is_new && wanted_ids_from(id).first == id) select_between(each, rows[i], rows[i]);
         }
         return trouble;
     }
 
-    /// Moves `id` up to the next that `--filter-id` allows, and finds the end of its range.
-    TARE_DETAIL_COLD bool next_wanted_ids(uint64& id, uint64& last) const noexcept {
-        const std::vector<uint64>& bounds = options_.id_bounds;
-        uint64 first = bounds.empty() ? id : ~uint64{0};
-        last = ~uint64{0};
-        for (size_t i = 0; i < bounds.size(); i += 2) {
-            const uint64 from = bounds[i] < id ? id : bounds[i];
-            if (bounds[i + 1] < id || from >= first) continue;
-            first = from;
-            last = bounds[i + 1];
+    /// The next ids, from `id` on, that `--filter-id` allows.
+    TARE_DETAIL_COLD id_range wanted_ids_from(uint64 id) const noexcept {
+        id_range next{options_.id_ranges.empty() ? id : no_last_id, no_last_id};
+        for (const id_range& each : options_.id_ranges) {
+            const uint64 first = each.first < id ? id : each.first;
+            if (each.last >= id && first < next.first) next = {first, each.last};
         }
-        id = first;
-        return first != ~uint64{0};
+        return next;
     }
 
     /// The place of the first wanted name that is not below `text`.
@@ -5658,9 +5738,9 @@ private:
         return at != first;
     }
 
-    TARE_DETAIL_COLD problem find_named_rows(const listed_case& each, std::vector<uint64>& rows) {
+    TARE_DETAIL_COLD problem find_named_rows(const listed_case& each, list<uint64>& rows) {
         if (each.rows() == nullptr) {
-            if (meet_name(each.name)) rows.resize(1, 0);
+            if (meet_name(each.name)) rows.push_back(0);
             return {};
         }
         const size_t first = first_name_from(prefix_);
@@ -5669,8 +5749,7 @@ private:
         // One search may walk a whole list of values, so for many names one pass is quicker.
         if (end - first > 16 && each.size <= most_rows / 100) {
             for (size_t row = 0; row < each.size; ++row) {
-                if (meet_name(name_of_(*each.rows(), row, prefix_)))
-                    rows.resize(rows.size() + 1, row);
+                if (meet_name(name_of_(*each.rows(), row, prefix_))) rows.push_back(row);
             }
             return {};
         }
@@ -5734,7 +5813,7 @@ private:
                    "out: "
                    "link the whole archive, as tare_link_tests() does in CMake";
         }
-        const bool saw_every_name = names_.empty() && options_.id_bounds.empty();
+        const bool saw_every_name = names_.empty() && options_.id_ranges.empty();
         for (size_t i = 0; i < options_.filters.size() && saw_every_name; ++i) {
             if (filter_was_met_[i] == 0)
                 return no_match("no case matches --filter='", options_.filters[i]);
@@ -5744,10 +5823,10 @@ private:
             if (name_was_met_[i] == 0)
                 return no_match("no case is named '", options_.exact_names[i]);
         }
-        for (size_t i = 0; i < options_.id_bounds.size(); i += 2) {
-            if (options_.id_bounds[i] < all_.row_count) continue;
-            return concat({"no case has the id ", options_.id_bounds[i], "; the last is ",
-                           all_.row_count - 1});
+        for (const id_range& each : options_.id_ranges) {
+            if (each.first < all_.row_count) continue;
+            return concat(
+                {"no case has the id ", each.first, "; the last is ", all_.row_count - 1});
         }
         if (ids.size() != 0) return {};
         if (!mode_left_some_out_)
@@ -5773,9 +5852,9 @@ private:
 
     const catalogue& all_;
     const run_options& options_;
-    std::vector<wanted_name> names_;
-    std::vector<uint64> filter_was_met_;
-    std::vector<uint64> name_was_met_;
+    list<wanted_name> names_;
+    list<uint64> filter_was_met_;
+    list<uint64> name_was_met_;
     duplicate_finder duplicates_;
     row_namer name_of_;
     bool mode_left_some_out_ = false;
@@ -6278,13 +6357,13 @@ private:
 
 namespace tare::detail {
 
-TARE_DETAIL_COLD inline void write_names(writer& out, plan& rows) {
+TARE_DETAIL_COLD inline void write_names(writer& out, plan& rows) noexcept {
     for (uint64 position = 0; position < rows.size(); ++position)
         out << rows.name_of(rows[position]) << '\n';
 }
 
 /// A bracket argument, inside which CMake gives no character a meaning.
-TARE_DETAIL_COLD inline void write_cmake_argument(writer& out, string_view text) {
+TARE_DETAIL_COLD inline void write_cmake_argument(writer& out, string_view text) noexcept {
     std::string fence = "=";
     while (text.find(concat({"]", fence})) != string_view::npos) fence += '=';
     out << " [" << fence << '[' << text << ']' << fence << ']';
@@ -6297,7 +6376,7 @@ public:
     ctest_lister(writer& out, plan& rows, uint64 seed) : out_(out), rows_(rows), seed_(seed) {}
 
     /// The rows of one case are at positions `first` up to `end`.
-    TARE_DETAIL_COLD void write_case(uint64 first, uint64 end) {
+    TARE_DETAIL_COLD void write_case(uint64 first, uint64 end) noexcept {
         const uint64 count = end - first;
         if (count <= most_entries) {
             for (uint64 position = first; position < end; ++position) write_row(rows_[position]);
@@ -6321,7 +6400,7 @@ private:
                                          : "precommit";
     }
 
-    TARE_DETAIL_COLD void write_row(planned_row planned) {
+    TARE_DETAIL_COLD void write_row(planned_row planned) noexcept {
         const marks row_marks = planned.from->marks_of(planned.row);
         const string_view name = rows_.name_of(planned);
         write_entry(name, labels_of(row_marks.run_in), row_marks.disabled != nullptr,
@@ -6330,7 +6409,7 @@ private:
 
     /// With marks in the group it gets an entry for each mode, so that a label selects just its
     /// rows.
-    TARE_DETAIL_COLD void write_group(uint64 first, uint64 end) {
+    TARE_DETAIL_COLD void write_group(uint64 first, uint64 end) noexcept {
         bool has[3] = {};
         for (uint64 position = first; position < end; ++position) {
             const planned_row planned = rows_[position];
@@ -6349,7 +6428,7 @@ private:
     }
 
     TARE_DETAIL_COLD void write_entry(string_view name, const char* labels, bool is_disabled,
-                                      string_view selector, const char* in_mode) {
+                                      string_view selector, const char* in_mode) noexcept {
         write_cmake_argument(out_ << "tare_add_test(", name);
         write_cmake_argument(out_ << " \"" << labels << (is_disabled ? "\" TRUE" : "\" FALSE"),
                              selector);
@@ -6361,7 +6440,7 @@ private:
     uint64 seed_;
 };
 
-TARE_DETAIL_COLD inline void write_ctest_entries(writer& out, plan& rows, uint64 seed) {
+TARE_DETAIL_COLD inline void write_ctest_entries(writer& out, plan& rows, uint64 seed) noexcept {
     ctest_lister lister(out, rows, seed);
     out << "# tare cases\n";
     for (uint64 first = 0, end = 0; first < rows.size(); first = end) {
@@ -6417,7 +6496,7 @@ public:
         return {first, static_cast<size_t>(bar - first)};
     }
 
-    TARE_DETAIL_COLD std::string text() {
+    TARE_DETAIL_COLD std::string text() noexcept {
         std::string decoded = concat({encoded()});
         decoded.resize(decode_in_place(decoded.data(), decoded.size()));
         return decoded;
@@ -6495,7 +6574,7 @@ public:
     }
 
     /// For a case whose `end` never came.
-    TARE_DETAIL_COLD void cut_off(const char* reason) {
+    TARE_DETAIL_COLD void cut_off(const char* reason) noexcept {
         result_.failures.push_back({result_.file, result_.line, reason});
         result_.outcome = status::crashed;
         result_.nanoseconds = 0;
@@ -6506,7 +6585,7 @@ public:
 
     const case_result& result() {
         result_.output = output_;
-        const worker_value* next = values_.data();
+        const worker_value* next = values_.begin();
         for (worker_line& line : result_.scopes) {
             line.values = next;
             next += line.value_count;
@@ -6524,7 +6603,7 @@ private:
             *figure = fields.number();
     }
 
-    TARE_DETAIL_COLD void add_rare(event_fields& fields) {
+    TARE_DETAIL_COLD void add_rare(event_fields& fields) noexcept {
         if (fields.kind() == "failure") {
             result_.failures.push_back(
                 {keep(fields.encoded()), fields.number(), keep(fields.encoded())});
@@ -6540,7 +6619,7 @@ private:
                        most_bytes);
     }
 
-    TARE_DETAIL_COLD void add_workers(event_fields& fields) {
+    TARE_DETAIL_COLD void add_workers(event_fields& fields) noexcept {
         worker_line line;
         const uint64 depth = fields.number();
         fields.require(depth <= (result_.scopes.empty() ? 0 : result_.scopes.back().depth + 1) &&
@@ -6555,8 +6634,8 @@ private:
         fields.require(workers <= most_distinct_workers);
         line.workers = static_cast<size_t>(workers);
         const size_t first_value = values_.size();
-        for (string_view list = fields.encoded(); !list.empty() && fields.ok();) {
-            string_view pair = take_until(list, ',');
+        for (string_view pairs = fields.encoded(); !pairs.empty() && fields.ok();) {
+            string_view pair = take_until(pairs, ',');
             uint64 worker = 0;
             int64 value = 0;
             fields.require(parse_integer(take_until(pair, ':'), worker) &&
@@ -6572,12 +6651,12 @@ private:
         if (fields.ok()) {
             result_.scopes.push_back(line);
         } else {
-            values_.resize(first_value);
+            values_.shrink_to(first_value);
         }
     }
 
     /// Decodes into blocks that never move and are reused by the next case.
-    TARE_DETAIL_NOINLINE string_view keep(string_view encoded) {
+    TARE_DETAIL_NOINLINE string_view keep(string_view encoded) noexcept {
         if (encoded.empty()) return "";
         if (block_ == blocks_.size() || encoded.size() > blocks_[block_].size() - used_)
             make_room(encoded.size());
@@ -6589,7 +6668,7 @@ private:
         return {kept, has_escapes ? decode_in_place(kept, encoded.size()) : encoded.size()};
     }
 
-    TARE_DETAIL_COLD void make_room(size_t size) {
+    TARE_DETAIL_COLD void make_room(size_t size) noexcept {
         if (used_ != 0) ++block_;
         used_ = 0;
         if (block_ == blocks_.size()) append(blocks_, "");
@@ -6597,7 +6676,7 @@ private:
     }
 
     case_result result_;
-    std::vector<worker_value> values_;
+    list<worker_value> values_;
     std::string output_;
     strings blocks_;
     size_t block_ = 0;
@@ -6620,12 +6699,12 @@ public:
     static constexpr size_t longest_event = size_t{16} << 20;
 
     /// `source` names the stream in messages.
-    TARE_DETAIL_COLD log_reader(reporter& listener, string_view source)
+    TARE_DETAIL_COLD log_reader(reporter& listener, string_view source) noexcept
         : listener_(listener), source_(source) {}
     TARE_DETAIL_COLD ~log_reader() {}  // NOLINT(modernize-use-equals-default): compiled once.
 
     /// Takes the stream in pieces of any size.
-    TARE_DETAIL_NOINLINE void feed(string_view bytes) {
+    TARE_DETAIL_NOINLINE void feed(string_view bytes) noexcept {
         if (!has_begun_) look_at_first_bytes(bytes);
         while (!bytes.empty() && refusal_.empty()) {
             size_t end = bytes.find('\n');
@@ -6651,7 +6730,7 @@ public:
     }
 
     /// Call at the end. A problem means that this was no log that can be read at all.
-    TARE_DETAIL_COLD problem finish() {
+    TARE_DETAIL_COLD problem finish() noexcept {
         feed("\n");
         if (state_ == state::before_any_run)
             refuse(
@@ -6663,7 +6742,7 @@ public:
 private:
     enum class state { before_any_run, in_header, between_cases, in_case, between_runs, skipping };
 
-    TARE_DETAIL_COLD void look_at_first_bytes(string_view bytes) {
+    TARE_DETAIL_COLD void look_at_first_bytes(string_view bytes) noexcept {
         has_begun_ = true;
         if (starts_with(bytes, "\xff\xfe") || starts_with(bytes, "\xfe\xff"))
             refuse("is UTF-16; save it as UTF-8");
@@ -6671,7 +6750,7 @@ private:
 
     /// Keeps an unfinished line. Other output may be of any length; only its tail can start an
     /// event.
-    TARE_DETAIL_COLD void hold(string_view bytes) {
+    TARE_DETAIL_COLD void hold(string_view bytes) noexcept {
         partial_.append(bytes);
         if (partial_.size() <= longest_event) return;
         const size_t marker = partial_.find(view_of(event_marker));
@@ -6704,7 +6783,7 @@ private:
         }
     }
 
-    TARE_DETAIL_COLD void read_run_event(event_fields& fields, string_view line) {
+    TARE_DETAIL_COLD void read_run_event(event_fields& fields, string_view line) noexcept {
         const string_view kind = fields.kind();
         if (kind == "run") return begin_header(fields, line);
         if (state_ == state::skipping) return;
@@ -6738,7 +6817,7 @@ private:
         }
     }
 
-    TARE_DETAIL_COLD void begin_header(event_fields& fields, string_view line) {
+    TARE_DETAIL_COLD void begin_header(event_fields& fields, string_view line) noexcept {
         const uint64 version = fields.number();
         if (fields.ok() && version > log_version) {
             return refuse(concat({"is in version ", version,
@@ -6768,13 +6847,13 @@ private:
         listener_.add_case(case_.result());
     }
 
-    TARE_DETAIL_COLD void end_run(uint64 nanoseconds) {
+    TARE_DETAIL_COLD void end_run(uint64 nanoseconds) noexcept {
         if (reported_ != run_.cases) give_up_on_run("is incomplete");
         state_ = state::between_runs;
         listener_.end_run(nanoseconds);
     }
 
-    TARE_DETAIL_COLD void note_damage() {
+    TARE_DETAIL_COLD void note_damage() noexcept {
         if (state_ == state::between_runs) {
             run_.cases = reported_ = 0;
             state_ = state::in_header;  // Of a run whose start was lost.
@@ -6782,7 +6861,7 @@ private:
         give_up_on_run(concat({"is cut off or damaged at line ", line_number_}));
     }
 
-    TARE_DETAIL_COLD void give_up_on_run(string_view what) {
+    TARE_DETAIL_COLD void give_up_on_run(string_view what) noexcept {
         if (state_ != state::in_header && state_ != state::between_cases &&
             state_ != state::in_case)
             return;
@@ -6798,7 +6877,7 @@ private:
         state_ = state::skipping;
     }
 
-    TARE_DETAIL_COLD void refuse(string_view why) {
+    TARE_DETAIL_COLD void refuse(string_view why) noexcept {
         if (refusal_.empty()) refusal_ = concat({source_, " ", why});
     }
 
@@ -6835,14 +6914,14 @@ inline constexpr const char* compiler_name = "gcc " __VERSION__;
 
 class run_stream {
 public:
-    TARE_DETAIL_COLD run_stream(const run_options& options, report_set& reports)
+    TARE_DETAIL_COLD run_stream(const run_options& options, report_set& reports) noexcept
         : options_(options), reports_(reports), reader_(reports, "the run's event stream") {}
 
     report_set& reports() noexcept { return reports_; }
     bool has_begun() const noexcept { return has_begun_; }
 
     /// Nothing is reported before this, so a run that cannot be planned replaces no old report.
-    TARE_DETAIL_COLD void begin(string_view plan_event, bool is_isolated) {
+    TARE_DETAIL_COLD void begin(string_view plan_event, bool is_isolated) noexcept {
         has_begun_ = true;
         event(out_, "run") << log_version;
         const auto note = [&](const char* key, piece value) {
@@ -6871,25 +6950,25 @@ public:
 
     void feed(string_view events) { reader_.feed(events); }
 
-    TARE_DETAIL_COLD void error(exit_status exit, string_view message) {
+    TARE_DETAIL_COLD void error(exit_status exit, string_view message) noexcept {
         event(out_, "error") << static_cast<int>(exit) << message;
         out_.flush();
     }
 
     /// What was printed outside any case.
-    TARE_DETAIL_COLD void output(string_view text) {
+    TARE_DETAIL_COLD void output(string_view text) noexcept {
         if (!text.empty()) event(out_, "output") << text;
         out_.flush();
     }
 
     /// Gives up on a run that has not begun.
-    TARE_DETAIL_COLD int refuse(string_view why) {
+    TARE_DETAIL_COLD int refuse(string_view why) noexcept {
         reports_.abandon();
         complain(why);
         return not_done_as_asked;
     }
 
-    TARE_DETAIL_COLD int finish() {
+    TARE_DETAIL_COLD int finish() noexcept {
         const run_totals& totals = reports_.totals();
         const uint64 tried = totals.cases - totals[status::disabled];
         const bool signals_skips = options_.skip_exit_status != 0;
@@ -6962,21 +7041,21 @@ namespace tare::detail {
 class in_process final : executor {
 public:
     TARE_DETAIL_COLD in_process(const run_options& options, worker_slot_state& slot,
-                                run_stream& stream)
+                                run_stream& stream) noexcept
         : executor(options, slot), stream_(stream) {}
 
     TARE_DETAIL_COLD ~in_process() override { running = nullptr; }
 
-    TARE_DETAIL_COLD int list(writer& out) {
+    TARE_DETAIL_COLD int list_rows(writer& out) noexcept {
         const problem trouble = make_plan();
         if (!trouble.empty()) return stream_.refuse(trouble);
-        options_.to_do == command::list ? write_names(out, plan_)
-                                        : write_ctest_entries(out, plan_, options_.seed);
+        options_.to_do == command::list_names ? write_names(out, plan_)
+                                              : write_ctest_entries(out, plan_, options_.seed);
         return all_is_well;
     }
 
     /// A debugger gets Ctrl-C for itself, and no extra thread to look at.
-    TARE_DETAIL_COLD int run(bool is_debugged) {
+    TARE_DETAIL_COLD int run(bool is_debugged) noexcept {
         running = this;
         [[maybe_unused]] static const int watches_exit =
             std::atexit(on_exit) + std::at_quick_exit(on_exit);
@@ -7000,7 +7079,7 @@ public:
 private:
     static inline in_process* running = nullptr;
 
-    TARE_DETAIL_COLD void run_rows_watched() {
+    TARE_DETAIL_COLD void run_rows_watched() noexcept {
         const os::wake_ups interrupts(false);
         int ends[2] = {-1, -1};
         const bool has_pipe = ::pipe2(ends, O_CLOEXEC) == 0;
@@ -7022,7 +7101,7 @@ private:
             stream_.error(not_done_as_asked, interruption_message());
     }
 
-    TARE_DETAIL_COLD static void* watch(void* context) {
+    TARE_DETAIL_COLD static void* watch(void* context) noexcept {
         auto& self = *static_cast<in_process*>(context);
         patience waited;
         uint64 watched_position = 0;
@@ -7065,7 +7144,7 @@ private:
     bool jumps_out_of_cases() const override { return true; }
 
     /// Lists the rows that are left and completes the reports. Gives the exit status.
-    TARE_DETAIL_COLD int wind_up() {
+    TARE_DETAIL_COLD int wind_up() noexcept {
         if (!stream_.has_begun())
             return stream_.refuse(concat({"the program ended while ", slot_.activity.view()}));
         const bool had_rows_left = next_position_ < plan_.size();
@@ -7079,7 +7158,7 @@ private:
         return stream_.finish();
     }
 
-    TARE_DETAIL_COLD void leave() override {
+    TARE_DETAIL_COLD void leave() noexcept override {
         const int exit = wind_up();
         if (options_.throw_errors && exit != all_is_well) {
             running = nullptr;
@@ -7089,7 +7168,7 @@ private:
     }
 
     /// Returns the exit status, or a negative number if the runner itself is what broke.
-    TARE_DETAIL_COLD int end_for(string_view cause) {
+    TARE_DETAIL_COLD int end_for(string_view cause) noexcept {
         running = nullptr;
         for (int tries = 0; !lock_.try_lock(); ++tries) {
             if (tries == 1000) return -1;
@@ -7104,14 +7183,14 @@ private:
         return wind_up();
     }
 
-    TARE_DETAIL_COLD static void on_exit() {
+    TARE_DETAIL_COLD static void on_exit() noexcept {
         if (running == nullptr || is_forked_child) return;
         const int exit = running->end_for("the case called exit");
         std::fflush(nullptr);
         os::exit_abruptly(exit > 0 ? exit : case_went_wrong);
     }
 
-    TARE_DETAIL_NOINLINE static void on_crash(int signal, siginfo_t* fault, void*) {
+    TARE_DETAIL_NOINLINE static void on_crash(int signal, siginfo_t* fault, void*) noexcept {
         if (in_process* const self = is_forked_child ? nullptr : running) {
             os::crash_catcher::limit_handler_time();
             buffered_writer<8192> stack;
@@ -7213,12 +7292,12 @@ inline constexpr flag flags[] = {
 };
 // clang-format on
 
-TARE_DETAIL_COLD inline void apply_switch(flag_id id, bool on, run_options& options) {
+TARE_DETAIL_COLD inline void apply_switch(flag_id id, bool on, run_options& options) noexcept {
     const auto choose_command = [&](command to_do) {
         if (on && options.to_do != command::help) options.to_do = to_do;
     };
     switch (id) {
-        case flag_id::list_tests: choose_command(command::list); break;
+        case flag_id::list_tests: choose_command(command::list_names); break;
         case flag_id::list_ctest: choose_command(command::list_for_ctest); break;
         case flag_id::help: choose_command(command::help); break;
         case flag_id::allow_empty: options.allow_empty = on; break;
@@ -7231,7 +7310,8 @@ TARE_DETAIL_COLD inline void apply_switch(flag_id id, bool on, run_options& opti
     }
 }
 
-TARE_DETAIL_COLD inline problem apply_value(flag_id id, string_view value, run_options& options) {
+TARE_DETAIL_COLD inline problem apply_value(flag_id id, string_view value,
+                                            run_options& options) noexcept {
     problem trouble;
     int index = 0;
     switch (id) {
@@ -7251,7 +7331,7 @@ TARE_DETAIL_COLD inline problem apply_value(flag_id id, string_view value, run_o
         case flag_id::replay: append(options.replays, value); break;
         case flag_id::rerun_failed: options.rerun_log = value; break;
         case flag_id::assets: options.assets = value; break;
-        case flag_id::filter_id: return read_ids(value, options.id_bounds);
+        case flag_id::filter_id: return read_ids(value, options.id_ranges);
         case flag_id::shard: return read_shard(value, options);
         case flag_id::report: return read_report(value, options);
         case flag_id::instruments: return read_instruments(value, options);
@@ -7285,7 +7365,7 @@ TARE_DETAIL_COLD inline const flag* find_flag(string_view name) noexcept {
     return nullptr;
 }
 
-TARE_DETAIL_COLD inline problem unknown_flag(string_view word, string_view name) {
+TARE_DETAIL_COLD inline problem unknown_flag(string_view word, string_view name) noexcept {
     nearest_match nearest(name);
     for (const flag& each : flags) nearest.consider(concat({"--", each.name}));
     nearest.consider("--no-isolate");
@@ -7293,7 +7373,7 @@ TARE_DETAIL_COLD inline problem unknown_flag(string_view word, string_view name)
 }
 
 TARE_DETAIL_COLD inline problem apply_flag(const flag& which, string_view value,
-                                           run_options& options) {
+                                           run_options& options) noexcept {
     bool on = false;
     problem trouble = which.value == nullptr ? read_switch(value, on)
                       : value.empty()
@@ -7309,12 +7389,13 @@ TARE_DETAIL_COLD inline problem apply_flag(const flag& which, string_view value,
 
 /// For the runner's own use: `name` must be that of a flag.
 TARE_DETAIL_COLD inline problem apply_flag(const char* name, string_view value,
-                                           run_options& options) {
+                                           run_options& options) noexcept {
     return apply_flag(*find_flag(name), value, options);
 }
 
 /// Takes `--name=value`, `--name value`, `--switch` and `--no-switch`. Of two, the later wins.
-TARE_DETAIL_COLD inline problem apply_arguments(const strings& words, run_options& options) {
+TARE_DETAIL_COLD inline problem apply_arguments(const strings& words,
+                                                run_options& options) noexcept {
     for (size_t i = 0; i < words.size(); ++i) {
         const string_view word = words[i] == "-h" ? "--help" : string_view(words[i]);
         string_view value = word;
@@ -7341,7 +7422,7 @@ TARE_DETAIL_COLD inline problem apply_arguments(const strings& words, run_option
 }
 
 /// Bazel's side of the bargain is in its "Test encyclopedia". Flags come later, and so win.
-TARE_DETAIL_COLD inline problem apply_bazel_variables(run_options& options) {
+TARE_DETAIL_COLD inline problem apply_bazel_variables(run_options& options) noexcept {
     const auto apply = [&](const char* variable, const char* name, const std::string& value) {
         const problem trouble =
             os::environment(variable).empty() ? problem() : apply_flag(name, value, options);
@@ -7375,7 +7456,7 @@ TARE_DETAIL_COLD inline void hide_bazel_variables() noexcept {
     }
 }
 
-TARE_DETAIL_COLD inline void write_help(writer& out, string_view program) {
+TARE_DETAIL_COLD inline void write_help(writer& out, string_view program) noexcept {
     constexpr size_t column = 28;
     out << "Usage: " << program << " [flags]\n\n";
     for (const flag& each : flags) {
@@ -7398,7 +7479,7 @@ TARE_DETAIL_COLD inline void write_help(writer& out, string_view program) {
 namespace tare::detail {
 
 /// "-" is standard input.
-TARE_DETAIL_COLD inline problem read_log(const std::string& path, reporter& listener) {
+TARE_DETAIL_COLD inline problem read_log(const std::string& path, reporter& listener) noexcept {
     log_reader reader(listener, path == "-" ? "standard input" : path.c_str());
     const auto feed = [](void* to, text_view bytes) {
         static_cast<log_reader*>(to)->feed(view_of(bytes));
@@ -7409,7 +7490,7 @@ TARE_DETAIL_COLD inline problem read_log(const std::string& path, reporter& list
                       : reader.finish();
 }
 
-TARE_DETAIL_COLD inline int replay(const run_options& options, report_set& reports) {
+TARE_DETAIL_COLD inline int replay(const run_options& options, report_set& reports) noexcept {
     for (const std::string& path : options.replays) {
         const problem trouble = read_log(path, reports);
         if (trouble.empty()) continue;
@@ -7417,15 +7498,14 @@ TARE_DETAIL_COLD inline int replay(const run_options& options, report_set& repor
         complain(trouble);
         return not_done_as_asked;
     }
-    for (const std::string& each : reports.shards().missing())
-        reports.add_error(not_done_as_asked, each);
+    reports.shards().report_missing(reports);
     return reports.commit();
 }
 
 /// Turns `--rerun-failed` into a `--case` for each row that went wrong or did not run.
 class rerun_picker final : public reporter {
 public:
-    TARE_DETAIL_COLD static problem pick(run_options& options) {
+    TARE_DETAIL_COLD static problem pick(run_options& options) noexcept {
         rerun_picker picker(options);
         problem trouble = read_log(options.rerun_log, picker);
         if (trouble.empty()) trouble = picker.trouble_;
@@ -7438,20 +7518,20 @@ private:
     explicit rerun_picker(run_options& options) : options_(options) {}
 
     /// The same seed gives the same rows and the same random values.
-    TARE_DETAIL_COLD void begin_run(const run_info& run) override {
+    TARE_DETAIL_COLD void begin_run(const run_info& run) noexcept override {
         if (!options_.seed_is_given) apply_flag("seed", run["seed"], options_);
         if (!options_.mode_is_given && run["mode"] == "disabled")
             apply_flag("mode", "disabled", options_);
     }
 
-    TARE_DETAIL_COLD void add_case(const case_result& result) override {
+    TARE_DETAIL_COLD void add_case(const case_result& result) noexcept override {
         if (!went_wrong(result.outcome) && result.outcome != status::not_run) return;
         apply_flag("case", result.name, options_);
         has_picked_ = true;
     }
 
     /// Such a log cannot say which cases are left to run.
-    TARE_DETAIL_COLD void add_gap(string_view message) override { trouble_ = message; }
+    TARE_DETAIL_COLD void add_gap(string_view message) noexcept override { trouble_ = message; }
 
     run_options& options_;
     problem trouble_;
@@ -7529,7 +7609,7 @@ class worker final : executor {
 public:
     /// `output` is the reading end of the pipe that this process prints to.
     [[noreturn]] TARE_DETAIL_COLD static void main(const run_options& options, board& shared,
-                                                   size_t index, int output) {
+                                                   size_t index, int output) noexcept {
         hide_bazel_variables();
         // Never destroyed: a thread that a case left behind may still reach a check.
         auto& self = *new worker(options, shared, index, output);
@@ -7539,7 +7619,8 @@ public:
     }
 
 private:
-    TARE_DETAIL_COLD worker(const run_options& options, board& shared, size_t index, int output)
+    TARE_DETAIL_COLD worker(const run_options& options, board& shared, size_t index,
+                            int output) noexcept
         : executor(options, shared.slot(index)),
           board_(shared),
           index_(index),
@@ -7561,7 +7642,7 @@ private:
         }
     }
 
-    TARE_DETAIL_COLD void work() {
+    TARE_DETAIL_COLD void work() noexcept {
         wait_for_turn(0);
         problem trouble = make_plan();
         uint64 agreed = 0;
@@ -7625,7 +7706,7 @@ private:
         }
     }
 
-    TARE_DETAIL_COLD void run_alone(bool wanted) override {
+    TARE_DETAIL_COLD void run_alone(bool wanted) noexcept override {
         if (board_.jobs == 1 || is_forked_child) return;
         if (!wanted) {
             if (--alone_depth_ == 0) board_.alone = 0;
@@ -7657,7 +7738,7 @@ private:
     }
 
     /// The supervisor also empties the pipe, so that a long row does not block on it.
-    TARE_DETAIL_NOINLINE void read_output(writer::spill_fn consume) {
+    TARE_DETAIL_NOINLINE void read_output(writer::spill_fn consume) noexcept {
         while (slot_.is_reading_output.exchange(true, std::memory_order_acquire)) ::sched_yield();
         os::read_all(output_, consume, this, uint64{1} << 20);
         events_.flush();
@@ -7669,14 +7750,14 @@ private:
         if (is_stopping_) board_.is_stopping.store(true, std::memory_order_relaxed);
     }
 
-    TARE_DETAIL_COLD void leave() override {
+    TARE_DETAIL_COLD void leave() noexcept override {
         slot_.is_leaving = !is_planning_;
         os::exit_abruptly(0);
     }
 
     bool jumps_out_of_cases() const override { return false; }
 
-    TARE_DETAIL_NOINLINE static void on_crash(int signal, siginfo_t* fault, void*) {
+    TARE_DETAIL_NOINLINE static void on_crash(int signal, siginfo_t* fault, void*) noexcept {
         auto& self = *static_cast<worker*>(current);
         int none = 0;
         if (!is_forked_child && self.slot_.signal.compare_exchange_strong(none, signal)) {
@@ -7710,13 +7791,13 @@ struct worker_invitation {
     uint64 index = 0;
     uint64 output = 0;
 
-    TARE_DETAIL_COLD std::string as_variable() const {
+    TARE_DETAIL_COLD std::string as_variable() const noexcept {
         return concat(
             {variable, "=", supervisor, ",", run_number, ",", memory, ",", index, ",", output});
     }
 
     /// False too for a program that a worker's `main` started, and that merely inherited it.
-    TARE_DETAIL_COLD bool read() {
+    TARE_DETAIL_COLD bool read() noexcept {
         string_view text = os::environment(variable);
         for (uint64* field : {&supervisor, &run_number, &memory, &index, &output}) {
             if (!parse_integer(take_until(text, ','), *field)) return false;
@@ -7724,7 +7805,7 @@ struct worker_invitation {
         return supervisor == static_cast<uint64>(::getppid());
     }
 
-    [[noreturn]] TARE_DETAIL_COLD void accept() const {
+    [[noreturn]] TARE_DETAIL_COLD void accept() const noexcept {
         ::unsetenv(variable);
         os::shared_memory shared;
         if (!shared.attach(static_cast<int>(memory)))
@@ -7758,12 +7839,12 @@ public:
 
     bool empty() const noexcept { return text_.empty(); }
 
-    TARE_DETAIL_COLD void add(string_view more) {
+    TARE_DETAIL_COLD void add(string_view more) noexcept {
         text_.append(more);
         if (text_.size() > 4 * kept_at_each_end) trim();
     }
 
-    TARE_DETAIL_COLD std::string take() {
+    TARE_DETAIL_COLD std::string take() noexcept {
         if (text_.size() > 2 * kept_at_each_end) trim();
         if (dropped_ != 0)
             text_.insert(kept_at_each_end,
@@ -7804,7 +7885,7 @@ public:
         return fields;
     }
 
-    TARE_DETAIL_NOINLINE void digest() {
+    TARE_DETAIL_NOINLINE void digest() noexcept {
         string_view rest = arrived;
         for (size_t end = rest.find('\n'); end != string_view::npos; end = rest.find('\n')) {
             take_line({rest.data(), end + 1});
@@ -7815,7 +7896,7 @@ public:
 
     /// Ends the open case on behalf of a worker that cannot. `cause` is empty if it did not fail.
     TARE_DETAIL_COLD void end_case(status outcome, uint64 nanoseconds, uint64 failures,
-                                   string_view reason, string_view cause) {
+                                   string_view reason, string_view cause) noexcept {
         event_fields fields = open_case();
         fields.encoded();
         fields.encoded();
@@ -7831,7 +7912,7 @@ public:
     }
 
     /// Forgets the open case, so that it can be run afresh.
-    TARE_DETAIL_COLD void drop_case() {
+    TARE_DETAIL_COLD void drop_case() noexcept {
         queue_.resize(open_at_);
         output.take();
         is_in_case_ = false;
@@ -7851,7 +7932,7 @@ public:
     }
 
     /// Frees what was popped, once that is most of the queue.
-    TARE_DETAIL_COLD void compact() {
+    TARE_DETAIL_COLD void compact() noexcept {
         if (front_ <= queue_.size() / 2) return;
         queue_.erase(0, front_);
         open_at_ -= is_in_case_ ? front_ : 0;
@@ -7892,9 +7973,9 @@ private:
         ++cases_begun;
     }
 
-    TARE_DETAIL_COLD void take_output(event_fields& fields) { output.add(fields.text()); }
+    TARE_DETAIL_COLD void take_output(event_fields& fields) noexcept { output.add(fields.text()); }
 
-    TARE_DETAIL_COLD void write_output_to(std::string& events) {
+    TARE_DETAIL_COLD void write_output_to(std::string& events) noexcept {
         string_writer out(events);
         event(out, "output") << output.take();
     }
@@ -7929,7 +8010,8 @@ public:
 
     /// Like `fork`: 0 in the new process, by then printing into its pipe, and negative on failure.
     /// With an invitation, that process runs this program anew.
-    TARE_DETAIL_COLD pid_t start(board& shared, size_t index, worker_invitation* invitation) {
+    TARE_DETAIL_COLD pid_t start(board& shared, size_t index,
+                                 worker_invitation* invitation) noexcept {
         slot_ = &shared.slot(index);
         reset();
         int ends[2];
@@ -7959,7 +8041,7 @@ public:
     }
 
     /// Takes in what it has sent and printed.
-    TARE_DETAIL_COLD void read() {
+    TARE_DETAIL_COLD void read() noexcept {
         std::string printed;
         // Whoever printed these bytes cannot end its row until this flag is clear. So, once the
         // events are read too, they belong to the row that is open.
@@ -7981,7 +8063,7 @@ public:
     }
 
     /// Kills it if it has outrun its row's limit or, outside a row, `other_limit`.
-    TARE_DETAIL_COLD void enforce_time_limit(uint64 other_limit) {
+    TARE_DETAIL_COLD void enforce_time_limit(uint64 other_limit) noexcept {
         limit_ = other_limit;
         if (feed.is_in_case()) {
             event_fields fields = feed.open_case();
@@ -7992,7 +8074,7 @@ public:
             kill(killed_for::timeout);
     }
 
-    TARE_DETAIL_COLD void kill(killed_for reason) {
+    TARE_DETAIL_COLD void kill(killed_for reason) noexcept {
         killed = reason;
         begun_when_killed_ = feed.cases_begun;
         ::kill(pid_, SIGSTOP);
@@ -8006,7 +8088,7 @@ public:
     }
 
     /// True, once, when it has ended. What it left running ends with it.
-    TARE_DETAIL_COLD bool reap() {
+    TARE_DETAIL_COLD bool reap() noexcept {
         if (!has_ended()) return false;
         ::kill(-pid_, SIGKILL);
         status_ = os::wait_for(pid_);
@@ -8018,7 +8100,7 @@ public:
     bool began_a_row() const noexcept { return feed.cases_begun != begun_at_start_; }
 
     /// How it ended, on the first line, and then its stack.
-    TARE_DETAIL_COLD std::string describe_end(os::stack_namer& namer) const {
+    TARE_DETAIL_COLD std::string describe_end(os::stack_namer& namer) const noexcept {
         const int signal = slot_->signal;
         // The first signal is the cause; the handler may have met another.
         const std::string how = killed == killed_for::timeout ? timeout_message(limit_)
@@ -8029,7 +8111,7 @@ public:
     }
 
     /// For a worker that died with a case open. Returns how the case ended.
-    TARE_DETAIL_COLD status end_open_case(os::stack_namer& namer) {
+    TARE_DETAIL_COLD status end_open_case(os::stack_namer& namer) noexcept {
         if (killed == killed_for::timeout && begun_when_killed_ != feed.cases_begun) {
             feed.drop_case();  // The slow row ended just in time; its successor gets another go.
             return status::not_run;
@@ -8054,7 +8136,7 @@ public:
     void disown() noexcept { output_.reset(); }
 
 private:
-    TARE_DETAIL_COLD void reset() {
+    TARE_DETAIL_COLD void reset() noexcept {
         slot_->has_attached = slot_->is_leaving = slot_->is_reading_output = false;
         slot_->is_busy = true;
         slot_->signal = 0;
@@ -8100,7 +8182,7 @@ class supervisor {
 public:
     /// With `restarts`, workers run the program anew, since a fork would lose its threads.
     TARE_DETAIL_COLD supervisor(const run_options& options, run_stream& stream, bool restarts,
-                                uint64 run_number)
+                                uint64 run_number) noexcept
         : options_(options),
           stream_(stream),
           restarts_(restarts),
@@ -8112,7 +8194,7 @@ public:
     TARE_DETAIL_COLD ~supervisor() {}  // NOLINT(modernize-use-equals-default): compiled once.
 
     /// Gives the exit status; or, if no worker can be started here, says why in `obstacle`.
-    TARE_DETAIL_COLD int run(problem& obstacle) {
+    TARE_DETAIL_COLD int run(problem& obstacle) noexcept {
         if (!make_board())
             obstacle = concat({"there is no shared memory: ", os::error_text(errno)});
         for (size_t i = 0; i < workers_.size() && obstacle.empty() && refusal_.empty(); ++i)
@@ -8135,7 +8217,7 @@ private:
     static constexpr size_t most_queued_bytes = size_t{2} << 20;
     static constexpr int tick_milliseconds = 10;
 
-    TARE_DETAIL_COLD bool make_board() {
+    TARE_DETAIL_COLD bool make_board() noexcept {
         std::string arguments;
         for (size_t i = 0; restarts_ && i < options_.applied.size(); ++i)
             arguments.append(options_.applied[i].c_str(), options_.applied[i].size() + 1);
@@ -8148,7 +8230,7 @@ private:
         return true;
     }
 
-    TARE_DETAIL_COLD void start(size_t index) {
+    TARE_DETAIL_COLD void start(size_t index) noexcept {
         const pid_t pid = workers_[index].start(*board_, index, restarts_ ? &invitation_ : nullptr);
         if (pid < 0)
             return give_up(concat({"cannot start a worker process: ", os::error_text(errno)}));
@@ -8163,7 +8245,7 @@ private:
         worker::main(options_, *board_, index, workers_[index].output());
     }
 
-    TARE_DETAIL_COLD void watch() {
+    TARE_DETAIL_COLD void watch() noexcept {
         for (size_t i = 0; i < workers_.size(); ++i)
             watched_[i + 1] = {workers_[i].is_alive() && !is_silent(i) ? workers_[i].output() : -1,
                                POLLIN, 0};
@@ -8190,25 +8272,25 @@ private:
 
     /// A new worker lists the rest as not run, since only workers know the rows. A second
     /// interrupt does without that.
-    TARE_DETAIL_COLD void interrupt() {
+    TARE_DETAIL_COLD void interrupt() noexcept {
         const bool is_first = interrupts_seen_ == 0;
         interrupts_seen_ = os::wake_ups::interrupt_count();
         board_->is_stopping = true;
         is_first ? kill_all() : give_up(interruption_message());
     }
 
-    TARE_DETAIL_COLD void kill_all() {
+    TARE_DETAIL_COLD void kill_all() noexcept {
         for (size_t i = 0; i < workers_.size(); ++i) {
             if (workers_[i].is_alive()) workers_[i].kill(worker_process::killed_for::interrupt);
         }
     }
 
-    TARE_DETAIL_COLD void give_up(string_view why) {
+    TARE_DETAIL_COLD void give_up(string_view why) noexcept {
         if (refusal_.empty()) refusal_ = why;
         kill_all();
     }
 
-    TARE_DETAIL_COLD void report_run_events(worker_process& from) {
+    TARE_DETAIL_COLD void report_run_events(worker_process& from) noexcept {
         for (string_view lines = from.feed.run_events; !lines.empty();) {
             const std::string line = concat({take_until(lines, '\n'), "\n"});
             event_fields fields(line);
@@ -8226,7 +8308,7 @@ private:
         from.feed.run_events.clear();
     }
 
-    TARE_DETAIL_COLD void bury(size_t index) {
+    TARE_DETAIL_COLD void bury(size_t index) noexcept {
         worker_process& dead = workers_[index];
         --living_;
         if (dead.feed.is_in_case()) {
@@ -8241,7 +8323,7 @@ private:
         if (refusal_.empty() && stream_.has_begun() && has_work) start(index);
     }
 
-    TARE_DETAIL_COLD void report_death_outside_a_case(worker_process& dead) {
+    TARE_DETAIL_COLD void report_death_outside_a_case(worker_process& dead) noexcept {
         const std::string printed = dead.feed.output.take();
         if (dead.killed == worker_process::killed_for::interrupt) return;
         if (dead.has_planned && dead.slot().is_leaving && dead.ended_well()) {
@@ -8261,7 +8343,7 @@ private:
     }
 
     /// Passes on the cases whose turn has come or, at the very end, all that there are.
-    TARE_DETAIL_NOINLINE void report_cases(bool whatever_is_missing) {
+    TARE_DETAIL_NOINLINE void report_cases(bool whatever_is_missing) noexcept {
         for (;;) {
             worker_feed* first = &workers_[0].feed;
             for (size_t i = 1; i < workers_.size(); ++i) {
@@ -8284,7 +8366,7 @@ private:
         board_->is_released = stream_.has_begun() && reported_ == planned_;
     }
 
-    TARE_DETAIL_COLD void show_progress() {
+    TARE_DETAIL_COLD void show_progress() noexcept {
         const uint64 now = os::monotonic_nanoseconds();
         for (size_t i = 0; i < workers_.size() && now >= next_progress_; ++i) {
             const worker_feed& feed = workers_[i].feed;
@@ -8323,7 +8405,7 @@ namespace tare {
 namespace detail {
 
 /// Fills in what follows from the flags that were given.
-TARE_DETAIL_COLD inline problem complete(run_options& options) {
+TARE_DETAIL_COLD inline problem complete(run_options& options) noexcept {
     if (!options.rerun_log.empty()) {
         problem trouble = rerun_picker::pick(options);
         if (!trouble.empty()) return trouble;
@@ -8346,7 +8428,7 @@ TARE_DETAIL_COLD inline problem complete(run_options& options) {
 /// While this lives, what cases print goes to standard error, and so cannot spoil a report.
 class diverted_output {
 public:
-    TARE_DETAIL_COLD explicit diverted_output(bool is_needed) {
+    TARE_DETAIL_COLD explicit diverted_output(bool is_needed) noexcept {
         std::fflush(stdout);
         if (is_needed) original_.reset(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
         if (is_needed) ::dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -8362,16 +8444,17 @@ private:
 
 /// Lists into `listing`, if that is given, and otherwise runs.
 TARE_DETAIL_COLD inline int run_here(const run_options& options, run_stream& stream,
-                                     bool is_debugged, writer* listing) {
+                                     bool is_debugged, writer* listing) noexcept {
     os::shared_memory memory;  // Shared, so that a check that fails in a forked child still counts.
     if (!memory.create_for_forks(sizeof(worker_slot_state)))
         return stream.refuse(os::error_text(errno));
     const diverted_output diverted(listing != nullptr || stream.reports().owns_standard_output());
     in_process here(options, *static_cast<worker_slot_state*>(memory.bytes()), stream);
-    return listing != nullptr ? here.list(*listing) : here.run(is_debugged);
+    return listing != nullptr ? here.list_rows(*listing) : here.run(is_debugged);
 }
 
-TARE_DETAIL_COLD inline int run_cases(run_options& options, run_stream& stream, uint64 run_number) {
+TARE_DETAIL_COLD inline int run_cases(run_options& options, run_stream& stream,
+                                      uint64 run_number) noexcept {
     const bool is_debugged = os::is_being_debugged();
     options.ignores_timeouts_of_cases = is_debugged;
     if (is_debugged && !options.timeout_is_given) options.timeout_microseconds = 0;
@@ -8391,7 +8474,7 @@ TARE_DETAIL_COLD inline int run_cases(run_options& options, run_stream& stream, 
 }
 
 TARE_DETAIL_COLD inline int print_instead_of_running(const run_options& options,
-                                                     run_stream& stream) {
+                                                     run_stream& stream) noexcept {
     os::output_file out;
     problem trouble = out.open_standard(STDOUT_FILENO);
     if (options.to_do == command::help) write_help(out, options.program);
@@ -8401,7 +8484,7 @@ TARE_DETAIL_COLD inline int print_instead_of_running(const run_options& options,
     return trouble.empty() ? exit : stream.refuse(trouble);
 }
 
-TARE_DETAIL_COLD inline int run_with(const char* program, const strings& arguments) {
+TARE_DETAIL_COLD inline int run_with(const char* program, const strings& arguments) noexcept {
     static uint64 runs_so_far = 0;
     const uint64 run_number = runs_so_far++;
     if (worker_invitation invitation; invitation.read()) {
@@ -8431,7 +8514,7 @@ TARE_DETAIL_COLD inline int run_with(const char* program, const strings& argumen
 /// Does what the command line asks, and returns the exit status for `main` to return.
 /// `default_flags` are read first, so that the command line overrides them.
 TARE_DETAIL_COLD inline int run(int argc, const char* const* argv,
-                                std::initializer_list<text_view> default_flags = {}) {
+                                std::initializer_list<text_view> default_flags = {}) noexcept {
     detail::strings arguments;
     for (const text_view each : default_flags) detail::append(arguments, detail::view_of(each));
     for (int i = 1; i < argc; ++i) detail::append(arguments, argv[i]);

@@ -1146,9 +1146,9 @@ public:
     const registered_case* older = newest;
 
     /// `opener` evaluates the dataset, after `main` has started.
-    registered_case(const char* (*suite)(), const char* in_file, unsigned at_line,
-                    const char* case_name, open_fn opener,
-                    const case_rows* opened = nullptr) noexcept
+    TARE_DETAIL_INLINE registered_case(const char* (*suite)(), const char* in_file,
+                                       unsigned at_line, const char* case_name, open_fn opener,
+                                       const case_rows* opened = nullptr) noexcept
         : suite_signature(suite),
           file(in_file),
           line(at_line),
@@ -1655,12 +1655,29 @@ TARE_DETAIL_INLINE bool holds(L& left, R& right) {
     }
 }
 
+template <class T, bool = is_same<T, double> || is_same<T, float>>
+struct side {
+    T value;
+};
+
+// Sharing its place with a byte sends a real through an integer register. Pairs that travel in
+// vector registers take GCC twice the instructions at -O0, a tenth of a test file's compile time.
+template <class T>
+struct side<T, true> {
+    union {
+        T value;
+        char byte;
+    };
+
+    TARE_DETAIL_INLINE side(T real) noexcept : value(real) {}
+};
+
 template <class Op, class L, class R>
 struct comparison {
-    L left;
-    R right;
+    side<L> left;
+    side<R> right;
 
-    operator bool() { return holds<Op>(left, right); }
+    operator bool() { return holds<Op>(left.value, right.value); }
 };
 
 template <class T>
@@ -1695,30 +1712,30 @@ operand<T&&> operator<<(capture&&, T&& value) {
 
 }
 
-#define TARE_DETAIL_COMPARISON(name, op)                                 \
-    struct name {                                                        \
-        static constexpr const char* spelling = " " #op " ";             \
-        template <class L, class R>                                      \
-        TARE_DETAIL_INLINE static auto apply(L& left, R& right)          \
-            -> decltype(static_cast<bool>(left op right)) {              \
-            return static_cast<bool>(left op right);                     \
-        }                                                                \
-        template <class L>                                               \
-        static bool against_zero(L&& left) {                             \
-            return left op 0;                                            \
-        }                                                                \
-        template <class R>                                               \
-        static bool zero_against(R& right) {                             \
-            return 0 op right;                                           \
-        }                                                                \
-    };                                                                   \
-    template <class L, class R, typename held<R>::by_value = 0>          \
-    comparison<name, L, R> operator op(operand<L> left, R right) {       \
-        return {static_cast<L&&>(left.value), right};                    \
-    }                                                                    \
-    template <class L, class R, typename held<R>::by_reference = 0>      \
-    comparison<name, L, R&&> operator op(operand<L>&& left, R&& right) { \
-        return {static_cast<L&&>(left.value), static_cast<R&&>(right)};  \
+#define TARE_DETAIL_COMPARISON(name, op)                                    \
+    struct name {                                                           \
+        static constexpr const char* spelling = " " #op " ";                \
+        template <class L, class R>                                         \
+        TARE_DETAIL_INLINE static auto apply(L& left, R& right)             \
+            -> decltype(static_cast<bool>(left op right)) {                 \
+            return static_cast<bool>(left op right);                        \
+        }                                                                   \
+        template <class L>                                                  \
+        static bool against_zero(L&& left) {                                \
+            return left op 0;                                               \
+        }                                                                   \
+        template <class R>                                                  \
+        static bool zero_against(R& right) {                                \
+            return 0 op right;                                              \
+        }                                                                   \
+    };                                                                      \
+    template <class L, class R, typename held<R>::by_value = 0>             \
+    comparison<name, L, R> operator op(operand<L> left, R right) {          \
+        return {{static_cast<L&&>(left.value)}, {right}};                   \
+    }                                                                       \
+    template <class L, class R, typename held<R>::by_reference = 0>         \
+    comparison<name, L, R&&> operator op(operand<L>&& left, R&& right) {    \
+        return {{static_cast<L&&>(left.value)}, {static_cast<R&&>(right)}}; \
     }
 
 TARE_DETAIL_COMPARISON(equal, ==)
@@ -1814,21 +1831,20 @@ void print_erased(writer& out, const void* value) {
     print(out, *static_cast<const T*>(value));
 }
 
-/// A `char*` is shown as text only beside an object, such as a string. Otherwise its address is
-/// what was compared, and it need not point at terminated text.
+/// An operand as a failure shows it. A scalar is copied, so that a check that passes never stores
+/// it. A `char*` is text only beside an object, such as a string: otherwise its address is what
+/// was compared, and it need not point at terminated text.
 template <class T, class Other>
-using shown_as = choose<is_c_string<T> && !is_object<Other>, const void*, const T&>;
+using shown_as =
+    choose<is_object<T>, const T&, choose<is_c_string<T> && !is_object<Other>, const void*, T>>;
 
 // There is one copy of this for each pair of operand types, and none for a call site. It also
 // calls as few templates as it can: at -O0 each is a function to compile.
 template <class Op, class L, class R>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<Op, L, R> both) {
-    if (__builtin_expect(holds<Op>(both.left, both.right), 1)) return true;
-    // Scalars are copied here, so that a check that passes never stores them.
-    const choose<is_object<bare<L>>, const bare<L>&, bare<shown_as<bare<L>, bare<R>>>> left =
-        both.left;
-    const choose<is_object<bare<R>>, const bare<R>&, bare<shown_as<bare<R>, bare<L>>>> right =
-        both.right;
+    if (__builtin_expect(holds<Op>(both.left.value, both.right.value), 1)) return true;
+    const shown_as<bare<L>, bare<R>> left = both.left.value;
+    const shown_as<bare<R>, bare<L>> right = both.right.value;
     const operands values{{print_erased<bare<decltype(left)>>, __builtin_addressof(left)},
                           Op::spelling,
                           {print_erased<bare<decltype(right)>>, __builtin_addressof(right)}};
@@ -1838,8 +1854,9 @@ TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<O
 template <class T>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, operand<T> one) {
     if (__builtin_expect(static_cast<bool>(one.value), 1)) return true;
-    const choose<is_object<bare<T>>, const bare<T>&, bare<T>> value = one.value;
-    const operands values{{print_erased<bare<T>>, __builtin_addressof(value)}, nullptr, {}};
+    const shown_as<bare<T>, void> value = one.value;
+    const operands values{
+        {print_erased<bare<decltype(value)>>, __builtin_addressof(value)}, nullptr, {}};
     return fail_check(file, site, {operands::write, &values});
 }
 
@@ -1988,9 +2005,10 @@ TARE_DETAIL_COLD inline void fail_throws(const char* file, const char* site, boo
 
 #else
 
-#define TARE_DETAIL_THROWS(...)                                                     \
-    static_assert(false, "tare: this check needs exceptions; guard it with #ifdef " \
-                         "__cpp_exceptions")
+#define TARE_DETAIL_THROWS(...)                                              \
+    static_assert(false,                                                     \
+                  "tare: this check needs exceptions; guard it with #ifdef " \
+                  "__cpp_exceptions")
 
 #endif
 

@@ -27,9 +27,9 @@ public:
     const registered_case* older = newest;
 
     /// `opener` evaluates the dataset, after `main` has started.
-    registered_case(const char* (*suite)(), const char* in_file, unsigned at_line,
-                    const char* case_name, open_fn opener,
-                    const case_rows* opened = nullptr) noexcept
+    TARE_DETAIL_INLINE registered_case(const char* (*suite)(), const char* in_file,
+                                       unsigned at_line, const char* case_name, open_fn opener,
+                                       const case_rows* opened = nullptr) noexcept
         : suite_signature(suite),
           file(in_file),
           line(at_line),

@@ -44,7 +44,7 @@ TARE_DETAIL_COLD inline bool check_shape(shape& node, writer& why) {
     return false;
 }
 
-inline bool has_modes(const shape* node) noexcept {
+TARE_DETAIL_NOINLINE inline bool has_modes(const shape* node) noexcept {
     return node != nullptr &&
            (node->kind == shape::marked || has_modes(node->left) || has_modes(node->right));
 }

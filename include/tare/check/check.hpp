@@ -37,21 +37,20 @@ void print_erased(writer& out, const void* value) {
     print(out, *static_cast<const T*>(value));
 }
 
-/// A `char*` is shown as text only beside an object, such as a string. Otherwise its address is
-/// what was compared, and it need not point at terminated text.
+/// An operand as a failure shows it. A scalar is copied, so that a check that passes never stores
+/// it. A `char*` is text only beside an object, such as a string: otherwise its address is what
+/// was compared, and it need not point at terminated text.
 template <class T, class Other>
-using shown_as = choose<is_c_string<T> && !is_object<Other>, const void*, const T&>;
+using shown_as =
+    choose<is_object<T>, const T&, choose<is_c_string<T> && !is_object<Other>, const void*, T>>;
 
 // There is one copy of this for each pair of operand types, and none for a call site. It also
 // calls as few templates as it can: at -O0 each is a function to compile.
 template <class Op, class L, class R>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<Op, L, R> both) {
-    if (__builtin_expect(holds<Op>(both.left, both.right), 1)) return true;
-    // Scalars are copied here, so that a check that passes never stores them.
-    const choose<is_object<bare<L>>, const bare<L>&, bare<shown_as<bare<L>, bare<R>>>> left =
-        both.left;
-    const choose<is_object<bare<R>>, const bare<R>&, bare<shown_as<bare<R>, bare<L>>>> right =
-        both.right;
+    if (__builtin_expect(holds<Op>(both.left.value, both.right.value), 1)) return true;
+    const shown_as<bare<L>, bare<R>> left = both.left.value;
+    const shown_as<bare<R>, bare<L>> right = both.right.value;
     const operands values{{print_erased<bare<decltype(left)>>, __builtin_addressof(left)},
                           Op::spelling,
                           {print_erased<bare<decltype(right)>>, __builtin_addressof(right)}};
@@ -61,8 +60,9 @@ TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<O
 template <class T>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, operand<T> one) {
     if (__builtin_expect(static_cast<bool>(one.value), 1)) return true;
-    const choose<is_object<bare<T>>, const bare<T>&, bare<T>> value = one.value;
-    const operands values{{print_erased<bare<T>>, __builtin_addressof(value)}, nullptr, {}};
+    const shown_as<bare<T>, void> value = one.value;
+    const operands values{
+        {print_erased<bare<decltype(value)>>, __builtin_addressof(value)}, nullptr, {}};
     return fail_check(file, site, {operands::write, &values});
 }
 

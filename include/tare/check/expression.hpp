@@ -51,12 +51,29 @@ TARE_DETAIL_INLINE bool holds(L& left, R& right) {
     }
 }
 
+template <class T, bool = is_same<T, double> || is_same<T, float>>
+struct side {
+    T value;
+};
+
+// Sharing its place with a byte sends a real through an integer register. Pairs that travel in
+// vector registers take GCC twice the instructions at -O0, a tenth of a test file's compile time.
+template <class T>
+struct side<T, true> {
+    union {
+        T value;
+        char byte;
+    };
+
+    TARE_DETAIL_INLINE side(T real) noexcept : value(real) {}
+};
+
 template <class Op, class L, class R>
 struct comparison {
-    L left;
-    R right;
+    side<L> left;
+    side<R> right;
 
-    operator bool() { return holds<Op>(left, right); }
+    operator bool() { return holds<Op>(left.value, right.value); }
 };
 
 template <class T>
@@ -91,30 +108,30 @@ operand<T&&> operator<<(capture&&, T&& value) {
 
 }
 
-#define TARE_DETAIL_COMPARISON(name, op)                                 \
-    struct name {                                                        \
-        static constexpr const char* spelling = " " #op " ";             \
-        template <class L, class R>                                      \
-        TARE_DETAIL_INLINE static auto apply(L& left, R& right)          \
-            -> decltype(static_cast<bool>(left op right)) {              \
-            return static_cast<bool>(left op right);                     \
-        }                                                                \
-        template <class L>                                               \
-        static bool against_zero(L&& left) {                             \
-            return left op 0;                                            \
-        }                                                                \
-        template <class R>                                               \
-        static bool zero_against(R& right) {                             \
-            return 0 op right;                                           \
-        }                                                                \
-    };                                                                   \
-    template <class L, class R, typename held<R>::by_value = 0>          \
-    comparison<name, L, R> operator op(operand<L> left, R right) {       \
-        return {static_cast<L&&>(left.value), right};                    \
-    }                                                                    \
-    template <class L, class R, typename held<R>::by_reference = 0>      \
-    comparison<name, L, R&&> operator op(operand<L>&& left, R&& right) { \
-        return {static_cast<L&&>(left.value), static_cast<R&&>(right)};  \
+#define TARE_DETAIL_COMPARISON(name, op)                                    \
+    struct name {                                                           \
+        static constexpr const char* spelling = " " #op " ";                \
+        template <class L, class R>                                         \
+        TARE_DETAIL_INLINE static auto apply(L& left, R& right)             \
+            -> decltype(static_cast<bool>(left op right)) {                 \
+            return static_cast<bool>(left op right);                        \
+        }                                                                   \
+        template <class L>                                                  \
+        static bool against_zero(L&& left) {                                \
+            return left op 0;                                               \
+        }                                                                   \
+        template <class R>                                                  \
+        static bool zero_against(R& right) {                                \
+            return 0 op right;                                              \
+        }                                                                   \
+    };                                                                      \
+    template <class L, class R, typename held<R>::by_value = 0>             \
+    comparison<name, L, R> operator op(operand<L> left, R right) {          \
+        return {{static_cast<L&&>(left.value)}, {right}};                   \
+    }                                                                       \
+    template <class L, class R, typename held<R>::by_reference = 0>         \
+    comparison<name, L, R&&> operator op(operand<L>&& left, R&& right) {    \
+        return {{static_cast<L&&>(left.value)}, {static_cast<R&&>(right)}}; \
     }
 
 TARE_DETAIL_COMPARISON(equal, ==)

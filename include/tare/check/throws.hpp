@@ -60,9 +60,10 @@ TARE_DETAIL_COLD inline void fail_throws(const char* file, const char* site, boo
 
 #else
 
-#define TARE_DETAIL_THROWS(...)                                                     \
-    static_assert(false, "tare: this check needs exceptions; guard it with #ifdef " \
-                         "__cpp_exceptions")
+#define TARE_DETAIL_THROWS(...)                                              \
+    static_assert(false,                                                     \
+                  "tare: this check needs exceptions; guard it with #ifdef " \
+                  "__cpp_exceptions")
 
 #endif
 

@@ -63,7 +63,7 @@ TARE_DETAIL_COLD inline int write_all(int fd, text_view bytes) noexcept {
 /// Hands `consume` the file in pieces, to its end, to `most` bytes or, if it is non-blocking, until
 /// it has no more for now. Returns 0, or `errno`.
 TARE_DETAIL_NOINLINE inline int read_all(int fd, writer::spill_fn consume, void* context,
-                                         uint64 most = ~uint64{0}) {
+                                         uint64 most = ~uint64{0}) noexcept {
     char buffer[16384];
     for (uint64 total = 0; total < most;) {
         const ssize_t got = ::read(fd, buffer, sizeof buffer);
@@ -77,20 +77,20 @@ TARE_DETAIL_NOINLINE inline int read_all(int fd, writer::spill_fn consume, void*
 }
 
 TARE_DETAIL_COLD inline int read_file(const char* path, writer::spill_fn consume, void* context,
-                                      uint64 most = ~uint64{0}) {
+                                      uint64 most = ~uint64{0}) noexcept {
     const descriptor file(::open(path, O_RDONLY | O_CLOEXEC));
     return file.is_open() ? read_all(file.get(), consume, context, most) : errno;
 }
 
 /// The start of a file; empty if it cannot be read.
-TARE_DETAIL_COLD inline std::string head_of_file(const char* path, uint64 bytes = 1) {
+TARE_DETAIL_COLD inline std::string head_of_file(const char* path, uint64 bytes = 1) noexcept {
     std::string text;
     read_file(path, append_to_string, &text, bytes);
     return text;
 }
 
 /// A file with no name, which goes when it is closed. Negative on failure.
-TARE_DETAIL_COLD inline int scratch_file() {
+TARE_DETAIL_COLD inline int scratch_file() noexcept {
     const char* const folder = std::getenv("TMPDIR");
     std::string path =
         concat({folder != nullptr && *folder != '\0' ? folder : "/tmp", "/tare-XXXXXX"});
@@ -107,7 +107,7 @@ inline bool is_folder(const char* path) noexcept {
 }
 
 /// With links followed; `path` itself if it does not exist.
-TARE_DETAIL_COLD inline std::string absolute_path(const char* path) {
+TARE_DETAIL_COLD inline std::string absolute_path(const char* path) noexcept {
     char resolved[PATH_MAX];
     return concat({::realpath(path, resolved) != nullptr ? resolved : path});
 }

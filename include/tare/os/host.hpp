@@ -19,7 +19,7 @@ TARE_DETAIL_COLD inline string_view environment(const char* name) noexcept {
 }
 
 /// The value on the first "key: value" line of a file under /proc.
-TARE_DETAIL_COLD inline std::string proc_field(const char* path, string_view key) {
+TARE_DETAIL_COLD inline std::string proc_field(const char* path, string_view key) noexcept {
     const std::string text = head_of_file(path);
     for (string_view rest = text; !rest.empty();) {
         string_view line = take_until(rest, '\n');
@@ -31,7 +31,7 @@ TARE_DETAIL_COLD inline std::string proc_field(const char* path, string_view key
 inline bool has_only_one_thread() { return proc_field("/proc/self/status", "Threads") == "1"; }
 
 /// A tracer that only watches, such as strace, is no debugger.
-TARE_DETAIL_COLD inline bool is_being_debugged() {
+TARE_DETAIL_COLD inline bool is_being_debugged() noexcept {
     const std::string tracer = proc_field("/proc/self/status", "TracerPid");
     if (tracer.empty() || tracer == "0") return false;
     const std::string name = head_of_file(concat({"/proc/", tracer, "/comm"}).c_str());
@@ -51,20 +51,20 @@ TARE_DETAIL_COLD inline size_t usable_cores() noexcept {
 
 inline std::string cpu_model() { return proc_field("/proc/cpuinfo", "model name"); }
 
-TARE_DETAIL_COLD inline std::string system_name() {
+TARE_DETAIL_COLD inline std::string system_name() noexcept {
     utsname names{};
     ::uname(&names);
     return concat({+names.sysname, " ", +names.release, " ", +names.machine});
 }
 
-TARE_DETAIL_COLD inline std::string host_name() {
+TARE_DETAIL_COLD inline std::string host_name() noexcept {
     utsname names{};
     ::uname(&names);
     return concat({+names.nodename});
 }
 
 /// Such as 2027-01-02T12:00:00Z.
-TARE_DETAIL_COLD inline std::string utc_time() {
+TARE_DETAIL_COLD inline std::string utc_time() noexcept {
     const std::time_t now = std::time(nullptr);
     std::tm parts{};
     char text[32];

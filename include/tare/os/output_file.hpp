@@ -18,7 +18,7 @@ public:
     int error = 0;
 
     /// Copies all that was written here, which must be to a scratch file, to `other`.
-    TARE_DETAIL_COLD void copy_to(file_writer& other) {
+    TARE_DETAIL_COLD void copy_to(file_writer& other) noexcept {
         flush();
         if (error == 0) error = ::lseek(file.get(), 0, SEEK_SET) == 0 ? 0 : errno;
         const auto pass_on = [](void* to, text_view bytes) {
@@ -49,7 +49,7 @@ public:
     }
 
     /// The same for two paths that lead to one file, which need not exist yet. Empty for a device.
-    TARE_DETAIL_COLD static std::string identity(const std::string& path) {
+    TARE_DETAIL_COLD static std::string identity(const std::string& path) noexcept {
         struct stat found {};
         if (::stat(path.c_str(), &found) == 0) {
             return S_ISCHR(found.st_mode) ? std::string()
@@ -60,13 +60,13 @@ public:
         return concat({absolute_path(folder.c_str()), "/", path.c_str() + name_at});
     }
 
-    TARE_DETAIL_COLD problem open_standard(int fd) {
+    TARE_DETAIL_COLD problem open_standard(int fd) noexcept {
         path_ = fd == STDOUT_FILENO ? "standard output" : "standard error";
         is_stream_ = true;
         return adopt(::fcntl(fd, F_DUPFD_CLOEXEC, 3));
     }
 
-    TARE_DETAIL_COLD problem open(const std::string& path) {
+    TARE_DETAIL_COLD problem open(const std::string& path) noexcept {
         path_ = path;
         struct stat entry {};
         struct stat target {};
@@ -101,7 +101,7 @@ public:
         return size.ws_col != 0 ? size.ws_col : 80;
     }
 
-    TARE_DETAIL_COLD problem commit() {
+    TARE_DETAIL_COLD problem commit() noexcept {
         flush();
         if (link_target_.is_open() && error == 0) error = write_to_link_target();
         if (!file.reset() && error == 0) error = errno;
@@ -125,18 +125,18 @@ public:
         link_target_.reset();
     }
 
-    TARE_DETAIL_COLD problem describe_error() const {
+    TARE_DETAIL_COLD problem describe_error() const noexcept {
         return concat({"cannot write ", path_, ": ", error_text(error)});
     }
 
 private:
-    TARE_DETAIL_COLD problem adopt(int fd) {
+    TARE_DETAIL_COLD problem adopt(int fd) noexcept {
         error = fd < 0 ? errno : 0;
         file.reset(fd);
         return error == 0 ? problem() : describe_error();
     }
 
-    TARE_DETAIL_COLD int write_to_link_target() {
+    TARE_DETAIL_COLD int write_to_link_target() noexcept {
         const int fd = link_target_.get();
         const off_t size = ::lseek(file.get(), 0, SEEK_END);
         // Claim the space first: on a full disk the old content then survives.

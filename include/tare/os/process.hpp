@@ -44,7 +44,7 @@ inline bool ended_well(int wait_status) noexcept {
     return WIFEXITED(wait_status) && WEXITSTATUS(wait_status) == 0;
 }
 
-TARE_DETAIL_COLD inline std::string describe_end(int wait_status) {
+TARE_DETAIL_COLD inline std::string describe_end(int wait_status) noexcept {
     if (WIFSIGNALED(wait_status)) return concat({"ended by ", signal_name(WTERMSIG(wait_status))});
     return concat({"exited with status ", WEXITSTATUS(wait_status)});
 }
@@ -75,7 +75,7 @@ TARE_DETAIL_COLD inline void become_worker_of(pid_t parent) noexcept {
 /// This program's own command line and environment, ready to run again.
 class restart {
 public:
-    TARE_DETAIL_COLD explicit restart(const std::string& extra_variable)
+    TARE_DETAIL_COLD explicit restart(const std::string& extra_variable) noexcept
         : command_line_(head_of_file("/proc/self/cmdline", ~uint64{0})) {
         for (string_view rest = command_line_; !rest.empty();) add(take_until(rest, '\0').data());
         add(nullptr);
@@ -87,19 +87,21 @@ public:
 
     /// Safe between `fork` and `exec` in a process with threads. Returns only on failure.
     void execute() const noexcept {
-        ::execve("/proc/self/exe", words_.data(), &words_[first_variable_]);
+        ::execve("/proc/self/exe", words_.begin(), &words_[first_variable_]);
     }
 
 private:
-    TARE_DETAIL_COLD void add(const char* word) { words_.push_back(const_cast<char*>(word)); }
+    TARE_DETAIL_COLD void add(const char* word) noexcept {
+        words_.push_back(const_cast<char*>(word));
+    }
 
     std::string command_line_;
-    std::vector<char*> words_;
+    list<char*> words_;
     size_t first_variable_ = 0;
 };
 
 /// Kills what `parent` has started, at any depth, even outside its process group.
-TARE_DETAIL_COLD inline void kill_descendants(pid_t parent) {
+TARE_DETAIL_COLD inline void kill_descendants(pid_t parent) noexcept {
     DIR* const processes = ::opendir("/proc");
     if (processes == nullptr) return;
     while (const dirent* const entry = ::readdir(processes)) {

@@ -11,7 +11,7 @@
 
 namespace tare::detail::os {
 
-TARE_DETAIL_COLD inline std::string signal_name(int signal) {
+TARE_DETAIL_COLD inline std::string signal_name(int signal) noexcept {
     static constexpr struct {
         int number;
         const char* name;
@@ -105,7 +105,7 @@ public:
     static void wake(pid_t parent) noexcept { ::kill(parent, SIGCHLD); }
 
     /// Sleeps until a signal, until one of `watched[1...]` is readable, or for `milliseconds`.
-    TARE_DETAIL_COLD void wait(pollfd* watched, size_t count, int milliseconds) {
+    TARE_DETAIL_COLD void wait(pollfd* watched, size_t count, int milliseconds) noexcept {
         watched[0] = {read_end_.get(), POLLIN, 0};
         ::poll(watched, count, milliseconds);
         if (watched[0].revents != 0)

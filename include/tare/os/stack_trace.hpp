@@ -37,7 +37,7 @@ TARE_DETAIL_COLD inline void write_interrupted_stack(writer& out) noexcept {
 class stack_namer {
 public:
     /// One indented line a frame, each after a newline.
-    TARE_DETAIL_COLD std::string describe(string_view frames) {
+    TARE_DETAIL_COLD std::string describe(string_view frames) noexcept {
         for (size_t i = 0; i < known_.size(); i += 2) {
             if (known_[i] == frames) return known_[i + 1];
         }
@@ -56,7 +56,7 @@ private:
 
     /// Takes the leading frames that share a file. Returns false on reaching the runner's own.
     TARE_DETAIL_COLD static bool describe_next_file(string_view& frames, bool look_up,
-                                                    std::string& text) {
+                                                    std::string& text) noexcept {
         std::string addresses;
         string_view file;
         for (string_view rest = frames; !rest.empty(); frames = rest) {
@@ -84,7 +84,7 @@ private:
     }
 
     TARE_DETAIL_COLD static std::string run_addr2line(const std::string& path,
-                                                      const std::string& addresses) {
+                                                      const std::string& addresses) noexcept {
         std::string names;
         const std::string command = concat({"DEBUGINFOD_URLS= addr2line -Cfe ", shell_quoted(path),
                                             " ", addresses, "2>/dev/null"});

@@ -6,22 +6,22 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "../core/print.hpp"
+#include "list.hpp"
 
 namespace tare {
 namespace detail {
 
 using std::string_view;
-using strings = std::vector<std::string>;
+using strings = list<std::string>;
 
 /// What went wrong, as a sentence for the user; empty if nothing did.
 using problem = std::string;
 
 inline string_view view_of(text_view text) noexcept { return {text.data, text.size}; }
 
-TARE_DETAIL_NOINLINE inline void append_to_string(void* string, text_view bytes) {
+TARE_DETAIL_NOINLINE inline void append_to_string(void* string, text_view bytes) noexcept {
     static_cast<std::string*>(string)->append(bytes.data, bytes.size);
 }
 
@@ -48,7 +48,7 @@ struct piece {
 };
 
 /// Joins text and non-negative integers.
-TARE_DETAIL_COLD inline std::string concat(std::initializer_list<piece> pieces) {
+TARE_DETAIL_COLD inline std::string concat(std::initializer_list<piece> pieces) noexcept {
     std::string joined;
     string_writer out(joined);
     for (const piece& each : pieces) {
@@ -60,8 +60,8 @@ TARE_DETAIL_COLD inline std::string concat(std::initializer_list<piece> pieces) 
     return joined;
 }
 
-TARE_DETAIL_COLD inline void append(strings& list, string_view item) {
-    list.push_back(std::string(item));
+TARE_DETAIL_COLD inline void append(strings& items, string_view item) noexcept {
+    items.push_back(std::string(item));
 }
 
 inline bool starts_with(string_view text, string_view prefix) noexcept {
@@ -92,7 +92,7 @@ TARE_DETAIL_NOINLINE bool parse_integer(string_view text, Integer& value) noexce
 }
 
 /// `word` as a POSIX shell must be given it.
-TARE_DETAIL_COLD inline std::string shell_quoted(string_view word) {
+TARE_DETAIL_COLD inline std::string shell_quoted(string_view word) noexcept {
     constexpr const char* plain =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=@:,./";
     if (!word.empty() && word.find_first_not_of(plain) == string_view::npos) return concat({word});

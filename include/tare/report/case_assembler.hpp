@@ -54,7 +54,7 @@ public:
     }
 
     /// For a case whose `end` never came.
-    TARE_DETAIL_COLD void cut_off(const char* reason) {
+    TARE_DETAIL_COLD void cut_off(const char* reason) noexcept {
         result_.failures.push_back({result_.file, result_.line, reason});
         result_.outcome = status::crashed;
         result_.nanoseconds = 0;
@@ -65,7 +65,7 @@ public:
 
     const case_result& result() {
         result_.output = output_;
-        const worker_value* next = values_.data();
+        const worker_value* next = values_.begin();
         for (worker_line& line : result_.scopes) {
             line.values = next;
             next += line.value_count;
@@ -83,7 +83,7 @@ private:
             *figure = fields.number();
     }
 
-    TARE_DETAIL_COLD void add_rare(event_fields& fields) {
+    TARE_DETAIL_COLD void add_rare(event_fields& fields) noexcept {
         if (fields.kind() == "failure") {
             result_.failures.push_back(
                 {keep(fields.encoded()), fields.number(), keep(fields.encoded())});
@@ -99,7 +99,7 @@ private:
                        most_bytes);
     }
 
-    TARE_DETAIL_COLD void add_workers(event_fields& fields) {
+    TARE_DETAIL_COLD void add_workers(event_fields& fields) noexcept {
         worker_line line;
         const uint64 depth = fields.number();
         fields.require(depth <= (result_.scopes.empty() ? 0 : result_.scopes.back().depth + 1) &&
@@ -114,8 +114,8 @@ private:
         fields.require(workers <= most_distinct_workers);
         line.workers = static_cast<size_t>(workers);
         const size_t first_value = values_.size();
-        for (string_view list = fields.encoded(); !list.empty() && fields.ok();) {
-            string_view pair = take_until(list, ',');
+        for (string_view pairs = fields.encoded(); !pairs.empty() && fields.ok();) {
+            string_view pair = take_until(pairs, ',');
             uint64 worker = 0;
             int64 value = 0;
             fields.require(parse_integer(take_until(pair, ':'), worker) &&
@@ -131,12 +131,12 @@ private:
         if (fields.ok()) {
             result_.scopes.push_back(line);
         } else {
-            values_.resize(first_value);
+            values_.shrink_to(first_value);
         }
     }
 
     /// Decodes into blocks that never move and are reused by the next case.
-    TARE_DETAIL_NOINLINE string_view keep(string_view encoded) {
+    TARE_DETAIL_NOINLINE string_view keep(string_view encoded) noexcept {
         if (encoded.empty()) return "";
         if (block_ == blocks_.size() || encoded.size() > blocks_[block_].size() - used_)
             make_room(encoded.size());
@@ -148,7 +148,7 @@ private:
         return {kept, has_escapes ? decode_in_place(kept, encoded.size()) : encoded.size()};
     }
 
-    TARE_DETAIL_COLD void make_room(size_t size) {
+    TARE_DETAIL_COLD void make_room(size_t size) noexcept {
         if (used_ != 0) ++block_;
         used_ = 0;
         if (block_ == blocks_.size()) append(blocks_, "");
@@ -156,7 +156,7 @@ private:
     }
 
     case_result result_;
-    std::vector<worker_value> values_;
+    list<worker_value> values_;
     std::string output_;
     strings blocks_;
     size_t block_ = 0;

@@ -22,7 +22,7 @@ class console_reporter final : public reporter {
 public:
     console_reporter(writer& out, console_style style) : out_(out), style_(style) {}
 
-    TARE_DETAIL_COLD void begin_run(const run_info& run) override {
+    TARE_DETAIL_COLD void begin_run(const run_info& run) noexcept override {
         planned_ += run.cases;
         rerun_ = concat({run["rerun"]});
         if (!shows(log_level::config)) return;
@@ -47,13 +47,14 @@ public:
         }
     }
 
-    TARE_DETAIL_COLD void add_output(string_view text) override {
+    TARE_DETAIL_COLD void add_output(string_view text) noexcept override {
         if (!shows(log_level::errors)) return;
         clear_progress();
         write_output(text, "");
     }
 
-    TARE_DETAIL_COLD void show_progress(const run_totals& so_far, string_view running) override {
+    TARE_DETAIL_COLD void show_progress(const run_totals& so_far,
+                                        string_view running) noexcept override {
         if (style_.terminal_width == 0 || !shows(log_level::config)) return;
         const std::string line = concat({"[", so_far.cases, "/", planned_, "] ", running});
         // A line that wrapped could not be erased. No character is wider than its bytes.
@@ -64,7 +65,7 @@ public:
         progress_size_ = size > progress_size_ ? size : progress_size_;
     }
 
-    TARE_DETAIL_COLD void finish(const run_totals& totals) override {
+    TARE_DETAIL_COLD void finish(const run_totals& totals) noexcept override {
         if (!shows(log_level::config)) return;
         clear_progress();
         if (notes_ > most_notes)
@@ -114,7 +115,7 @@ private:
         return outcome != status::passed && ++notes_ <= most_notes;
     }
 
-    TARE_DETAIL_COLD void write_case(const case_result& result, bool with_measurements) {
+    TARE_DETAIL_COLD void write_case(const case_result& result, bool with_measurements) noexcept {
         const bool is_wrong = went_wrong(result.outcome);
         clear_progress();
         if (is_wrong) out_ << '\n';
@@ -137,7 +138,7 @@ private:
                 {"rerun: ", rerun_, " ", shell_quoted(concat({"--case=", result.name})), "\n"}));
     }
 
-    TARE_DETAIL_COLD void write_measurements(const case_result& result) {
+    TARE_DETAIL_COLD void write_measurements(const case_result& result) noexcept {
         const timing_result& timing = result.timing;
         if (shows_timing(result)) {
             write_duration(out_ << "  wall_clock_time:          Median: ", timing.median);
@@ -157,28 +158,28 @@ private:
         write_text(tree);
     }
 
-    TARE_DETAIL_COLD static void write_duration(writer& out, uint64 nanoseconds) {
+    TARE_DETAIL_COLD static void write_duration(writer& out, uint64 nanoseconds) noexcept {
         const time_unit unit = unit_for(static_cast<double>(nanoseconds));
         write_real(out, static_cast<double>(nanoseconds), unit.style);
         out << ' ' << unit.name;
     }
 
     /// What a case printed goes out as it is, colours and all.
-    TARE_DETAIL_COLD void write_output(string_view text, const char* margin) {
+    TARE_DETAIL_COLD void write_output(string_view text, const char* margin) noexcept {
         while (!text.empty()) out_ << margin << take_until(text, '\n') << '\n';
     }
 
-    TARE_DETAIL_COLD void write_text(string_view text) {
+    TARE_DETAIL_COLD void write_text(string_view text) noexcept {
         write_visible(out_, text, [](char byte) {
             return byte == '\n' ? "\n" : byte == '\t' ? "\t" : nullptr;
         });
     }
 
-    TARE_DETAIL_COLD void write_coloured(const char* colour, const char* text) {
+    TARE_DETAIL_COLD void write_coloured(const char* colour, const char* text) noexcept {
         out_ << (style_.colour ? colour : "") << text << (style_.colour ? "\x1b[0m" : "");
     }
 
-    TARE_DETAIL_COLD void clear_progress() {
+    TARE_DETAIL_COLD void clear_progress() noexcept {
         if (progress_size_ == 0) return;
         write_spaces(out_ << '\r', progress_size_);
         out_ << '\r';

@@ -45,7 +45,7 @@ public:
         return {first, static_cast<size_t>(bar - first)};
     }
 
-    TARE_DETAIL_COLD std::string text() {
+    TARE_DETAIL_COLD std::string text() noexcept {
         std::string decoded = concat({encoded()});
         decoded.resize(decode_in_place(decoded.data(), decoded.size()));
         return decoded;

@@ -12,7 +12,7 @@ class json_reporter final : public reporter {
 public:
     explicit json_reporter(writer& out) : out_(out) {}
 
-    TARE_DETAIL_COLD void begin_run(const run_info& run) override {
+    TARE_DETAIL_COLD void begin_run(const run_info& run) noexcept override {
         if (runs_++ == 0) return open_document(run);
         string_writer later(later_contexts_);
         write_context(later << (runs_ > 2 ? ",\n" : "\n"), run);
@@ -38,7 +38,7 @@ public:
         out_ << "]}";
     }
 
-    TARE_DETAIL_COLD void finish(const run_totals& totals) override {
+    TARE_DETAIL_COLD void finish(const run_totals& totals) noexcept override {
         if (runs_ == 0) open_document({});
         out_ << "\n],\n";
         if (runs_ > 1) out_ << "\"later_runs\": [" << later_contexts_ << "\n],\n";
@@ -48,7 +48,7 @@ public:
         write_seconds(out_ << ", \"seconds\": ", totals.nanoseconds);
         out_ << ", \"exit_status\": " << static_cast<int>(totals.exit) << ", \"errors\": [";
         for (const std::string& error : totals.errors)
-            write_string(out_ << (&error == totals.errors.data() ? "" : ", "), error);
+            write_string(out_ << (&error == totals.errors.begin() ? "" : ", "), error);
         out_ << "]}}\n";
     }
 
@@ -64,12 +64,12 @@ private:
         }
     }
 
-    TARE_DETAIL_NOINLINE static writer& write_string(writer& out, string_view text) {
+    TARE_DETAIL_NOINLINE static writer& write_string(writer& out, string_view text) noexcept {
         write_visible(out << '"', text, respell);
         return out << '"';
     }
 
-    TARE_DETAIL_COLD static void write_context(writer& out, const run_info& run) {
+    TARE_DETAIL_COLD static void write_context(writer& out, const run_info& run) noexcept {
         out << '{';
         for (size_t i = 0; i + 1 < run.context.size(); i += 2) {
             const string_view key = run.context[i];
@@ -84,15 +84,15 @@ private:
         out << '}';
     }
 
-    TARE_DETAIL_COLD void open_document(const run_info& run) {
+    TARE_DETAIL_COLD void open_document(const run_info& run) noexcept {
         write_context(out_ << "{\"format\": 1,\n\"context\": ", run);
         out_ << ",\n\"cases\": [";
     }
 
-    TARE_DETAIL_COLD void write_failures(const case_result& result) {
+    TARE_DETAIL_COLD void write_failures(const case_result& result) noexcept {
         for (const failure_result& each : result.failures) {
             write_string(
-                out_ << (&each == result.failures.data() ? "{\"file\": " : ", {\"file\": "),
+                out_ << (&each == result.failures.begin() ? "{\"file\": " : ", {\"file\": "),
                 each.file);
             write_string(out_ << ", \"line\": " << each.line << ", \"message\": ", each.message)
                 << '}';
@@ -114,11 +114,11 @@ private:
     }
 
     /// Returns whether it wrote any: a scope that only holds others has no measurement.
-    TARE_DETAIL_COLD bool write_scopes(const case_result& result) {
+    TARE_DETAIL_COLD bool write_scopes(const case_result& result) noexcept {
         bool wrote = false;
         strings paths;
         for (const worker_line& line : result.scopes) {
-            while (paths.size() > line.depth) paths.pop_back();
+            paths.shrink_to(line.depth);
             append(paths,
                    paths.empty() ? concat({line.name}) : concat({paths.back(), "/", line.name}));
             const summary<int64> all = line.summarise();
@@ -151,7 +151,8 @@ private:
         return wrote;
     }
 
-    TARE_DETAIL_COLD void write_spread(const worker_line& line, const summary<int64>& values) {
+    TARE_DETAIL_COLD void write_spread(const worker_line& line,
+                                       const summary<int64>& values) noexcept {
         write_value(", \"min\": ", line, values.min);
         write_figure(", \"mean\": ", line, values.average());
         write_value(", \"max\": ", line, values.max);
@@ -159,14 +160,15 @@ private:
                           : write_value(", \"sum\": ", line, values.sum);
     }
 
-    TARE_DETAIL_COLD static double median_of(const worker_line& line) {
+    TARE_DETAIL_COLD static double median_of(const worker_line& line) noexcept {
         int64 values[most_distinct_workers];
         for (size_t i = 0; i < line.value_count; ++i) values[i] = line.values[i].value;
         return sort_for_median(values, line.value_count);
     }
 
     /// Counts stay integers, which a double could not hold exactly.
-    TARE_DETAIL_COLD writer& write_value(const char* before, const worker_line& line, int64 value) {
+    TARE_DETAIL_COLD writer& write_value(const char* before, const worker_line& line,
+                                         int64 value) noexcept {
         return line.is_time ? write_figure(before, line, static_cast<double>(value))
                             : out_ << before << value;
     }
@@ -176,7 +178,7 @@ private:
     }
 
     /// Every real here is finite: it is made from integers, with no division by zero.
-    TARE_DETAIL_COLD writer& write_real(const char* before, double value) {
+    TARE_DETAIL_COLD writer& write_real(const char* before, double value) noexcept {
         char digits[32];
         const char* const end = std::to_chars(digits, digits + sizeof digits, value).ptr;
         return out_ << before << text_view(digits, static_cast<size_t>(end - digits));

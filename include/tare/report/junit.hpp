@@ -11,12 +11,12 @@ namespace tare::detail {
 class junit_reporter final : public reporter {
 public:
     /// The counts come first in the file, so the cases wait on disk and not in memory.
-    TARE_DETAIL_COLD explicit junit_reporter(os::file_writer& out) : out_(out) {
+    TARE_DETAIL_COLD explicit junit_reporter(os::file_writer& out) noexcept : out_(out) {
         cases_.file.reset(os::scratch_file());
         if (!cases_.file.is_open()) out_.error = errno;
     }
 
-    TARE_DETAIL_COLD void begin_run(const run_info& run) override {
+    TARE_DETAIL_COLD void begin_run(const run_info& run) noexcept override {
         if (!first_run_.context.empty()) return;
         for (const std::string& each : run.context) append(first_run_.context, each);
         const string_view program = first_run_["program"];
@@ -40,14 +40,14 @@ public:
     }
 
     /// Readers show only test cases, so an error of the run must be one.
-    TARE_DETAIL_COLD void add_error(exit_status, string_view message) override {
+    TARE_DETAIL_COLD void add_error(exit_status, string_view message) noexcept override {
         write_attribute(cases_ << "<testcase", "classname", program_);
         cases_ << " name=\"(run error " << ++run_errors_ << ")\" time=\"0\">";
         write_element("error", "run_error", first_line(message), message);
         cases_ << "</testcase>\n";
     }
 
-    TARE_DETAIL_COLD void finish(const run_totals& totals) override {
+    TARE_DETAIL_COLD void finish(const run_totals& totals) noexcept override {
         out_ << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
         write_counts(out_ << "<testsuites", totals) << ">\n";
         write_counts(out_ << "<testsuite", totals);
@@ -84,12 +84,12 @@ private:
     static string_view first_line(string_view text) { return take_until(text, '\n'); }
 
     TARE_DETAIL_NOINLINE static writer& write_attribute(writer& out, const char* name,
-                                                        string_view value) {
+                                                        string_view value) noexcept {
         write_visible(out << ' ' << name << "=\"", value, respell_attribute);
         return out << '"';
     }
 
-    TARE_DETAIL_COLD writer& write_counts(writer& out, const run_totals& totals) const {
+    TARE_DETAIL_COLD writer& write_counts(writer& out, const run_totals& totals) const noexcept {
         const uint64 failures = totals[status::failed] + totals[status::unexpected_pass];
         const uint64 errors = totals[status::crashed] + totals[status::timed_out];
         write_attribute(out, "name", program_)
@@ -99,7 +99,7 @@ private:
         return write_seconds(out << "\" time=\"", totals.nanoseconds) << '"';
     }
 
-    TARE_DETAIL_COLD void write_case_body(const case_result& result) {
+    TARE_DETAIL_COLD void write_case_body(const case_result& result) noexcept {
         cases_ << '>';
         const char* const type = name_of(result.outcome);
         const std::string failures = failures_as_text(result);
@@ -120,7 +120,7 @@ private:
     }
 
     TARE_DETAIL_COLD void write_element(const char* tag, const char* type, string_view message,
-                                        string_view text) {
+                                        string_view text) noexcept {
         write_attribute(cases_ << '<' << tag, "message", message);
         if (type != nullptr) write_attribute(cases_, "type", type);
         write_visible(cases_ << '>', text, respell_text);

@@ -12,12 +12,12 @@ public:
     static constexpr size_t longest_event = size_t{16} << 20;
 
     /// `source` names the stream in messages.
-    TARE_DETAIL_COLD log_reader(reporter& listener, string_view source)
+    TARE_DETAIL_COLD log_reader(reporter& listener, string_view source) noexcept
         : listener_(listener), source_(source) {}
     TARE_DETAIL_COLD ~log_reader() {}  // NOLINT(modernize-use-equals-default): compiled once.
 
     /// Takes the stream in pieces of any size.
-    TARE_DETAIL_NOINLINE void feed(string_view bytes) {
+    TARE_DETAIL_NOINLINE void feed(string_view bytes) noexcept {
         if (!has_begun_) look_at_first_bytes(bytes);
         while (!bytes.empty() && refusal_.empty()) {
             size_t end = bytes.find('\n');
@@ -43,7 +43,7 @@ public:
     }
 
     /// Call at the end. A problem means that this was no log that can be read at all.
-    TARE_DETAIL_COLD problem finish() {
+    TARE_DETAIL_COLD problem finish() noexcept {
         feed("\n");
         if (state_ == state::before_any_run)
             refuse(
@@ -55,7 +55,7 @@ public:
 private:
     enum class state { before_any_run, in_header, between_cases, in_case, between_runs, skipping };
 
-    TARE_DETAIL_COLD void look_at_first_bytes(string_view bytes) {
+    TARE_DETAIL_COLD void look_at_first_bytes(string_view bytes) noexcept {
         has_begun_ = true;
         if (starts_with(bytes, "\xff\xfe") || starts_with(bytes, "\xfe\xff"))
             refuse("is UTF-16; save it as UTF-8");
@@ -63,7 +63,7 @@ private:
 
     /// Keeps an unfinished line. Other output may be of any length; only its tail can start an
     /// event.
-    TARE_DETAIL_COLD void hold(string_view bytes) {
+    TARE_DETAIL_COLD void hold(string_view bytes) noexcept {
         partial_.append(bytes);
         if (partial_.size() <= longest_event) return;
         const size_t marker = partial_.find(view_of(event_marker));
@@ -96,7 +96,7 @@ private:
         }
     }
 
-    TARE_DETAIL_COLD void read_run_event(event_fields& fields, string_view line) {
+    TARE_DETAIL_COLD void read_run_event(event_fields& fields, string_view line) noexcept {
         const string_view kind = fields.kind();
         if (kind == "run") return begin_header(fields, line);
         if (state_ == state::skipping) return;
@@ -130,7 +130,7 @@ private:
         }
     }
 
-    TARE_DETAIL_COLD void begin_header(event_fields& fields, string_view line) {
+    TARE_DETAIL_COLD void begin_header(event_fields& fields, string_view line) noexcept {
         const uint64 version = fields.number();
         if (fields.ok() && version > log_version) {
             return refuse(concat({"is in version ", version,
@@ -160,13 +160,13 @@ private:
         listener_.add_case(case_.result());
     }
 
-    TARE_DETAIL_COLD void end_run(uint64 nanoseconds) {
+    TARE_DETAIL_COLD void end_run(uint64 nanoseconds) noexcept {
         if (reported_ != run_.cases) give_up_on_run("is incomplete");
         state_ = state::between_runs;
         listener_.end_run(nanoseconds);
     }
 
-    TARE_DETAIL_COLD void note_damage() {
+    TARE_DETAIL_COLD void note_damage() noexcept {
         if (state_ == state::between_runs) {
             run_.cases = reported_ = 0;
             state_ = state::in_header;  // Of a run whose start was lost.
@@ -174,7 +174,7 @@ private:
         give_up_on_run(concat({"is cut off or damaged at line ", line_number_}));
     }
 
-    TARE_DETAIL_COLD void give_up_on_run(string_view what) {
+    TARE_DETAIL_COLD void give_up_on_run(string_view what) noexcept {
         if (state_ != state::in_header && state_ != state::between_cases &&
             state_ != state::in_case)
             return;
@@ -190,7 +190,7 @@ private:
         state_ = state::skipping;
     }
 
-    TARE_DETAIL_COLD void refuse(string_view why) {
+    TARE_DETAIL_COLD void refuse(string_view why) noexcept {
         if (refusal_.empty()) refusal_ = concat({source_, " ", why});
     }
 

@@ -22,7 +22,7 @@ struct report_request {
 };
 
 /// Writes "tare: message" to standard error.
-TARE_DETAIL_COLD inline void complain(string_view message) {
+TARE_DETAIL_COLD inline void complain(string_view message) noexcept {
     buffered_writer<1024> out(platform::write_error);
     write_visible(out << "tare: ", message,
                   [](char byte) { return byte == '\n' ? "\n" : nullptr; });
@@ -40,8 +40,8 @@ public:
     }
 
     /// The console goes to standard output unless a report that is asked for does.
-    TARE_DETAIL_COLD problem open(const std::vector<report_request>& requests,
-                                  console_style style) {
+    TARE_DETAIL_COLD problem open(const list<report_request>& requests,
+                                  console_style style) noexcept {
         for (const report_request& each : requests) {
             problem trouble = add(each, style);
             if (!trouble.empty()) return trouble;
@@ -58,7 +58,7 @@ public:
         if (has_log_) for_each([&](reporter& each) { each.add_event(line); });
     }
 
-    TARE_DETAIL_COLD void begin_run(const run_info& run) override {
+    TARE_DETAIL_COLD void begin_run(const run_info& run) noexcept override {
         shards_.add(run);
         for_each([&](reporter& each) { each.begin_run(run); });
     }
@@ -71,11 +71,11 @@ public:
         for_each([&](reporter& each) { each.add_case(result); });
     }
 
-    TARE_DETAIL_COLD void add_output(string_view text) override {
+    TARE_DETAIL_COLD void add_output(string_view text) noexcept override {
         for_each([&](reporter& each) { each.add_output(text); });
     }
 
-    TARE_DETAIL_COLD void add_error(exit_status exit, string_view message) override {
+    TARE_DETAIL_COLD void add_error(exit_status exit, string_view message) noexcept override {
         raise_exit(exit);
         if (totals_.errors.size() == most_errors) return;
         append(totals_.errors, message);
@@ -84,19 +84,19 @@ public:
 
     void end_run(uint64 nanoseconds) override { totals_.nanoseconds += nanoseconds; }
 
-    TARE_DETAIL_COLD void show_running(string_view name) {
+    TARE_DETAIL_COLD void show_running(string_view name) noexcept {
         for_each([&](reporter& each) { each.show_progress(totals_, name); });
     }
 
     /// Lets whoever watches a terminal or a pipe see what has happened so far.
-    TARE_DETAIL_NOINLINE void flush_streams() {
+    TARE_DETAIL_NOINLINE void flush_streams() noexcept {
         for (entry* each = first_; each != nullptr; each = each->next) {
             if (each->file.is_stream()) each->file.flush();
         }
     }
 
     /// Completes every report. The console comes last, so that its verdict knows of a full disk.
-    TARE_DETAIL_COLD exit_status commit() {
+    TARE_DETAIL_COLD exit_status commit() noexcept {
         for (const bool consoles : {false, true}) {
             for (entry* each = first_; each != nullptr; each = each->next) {
                 if (each->is_console != consoles) continue;
@@ -111,12 +111,12 @@ public:
     }
 
     /// Leaves every old report as it was.
-    TARE_DETAIL_COLD void abandon() {
+    TARE_DETAIL_COLD void abandon() noexcept {
         for (entry* each = first_; each != nullptr; each = each->next) each->file.abandon();
     }
 
     /// For a forked child.
-    TARE_DETAIL_COLD void disown() {
+    TARE_DETAIL_COLD void disown() noexcept {
         for (entry* each = first_; each != nullptr; each = each->next) each->file.disown();
     }
 
@@ -142,7 +142,7 @@ private:
         totals_.exit = exit > totals_.exit ? exit : totals_.exit;
     }
 
-    TARE_DETAIL_COLD problem add(const report_request& request, console_style style) {
+    TARE_DETAIL_COLD problem add(const report_request& request, console_style style) noexcept {
         const std::string& path = request.path;
         const std::string identity = path.empty() ? std::string() : os::output_file::identity(path);
         // Reopening a file that standard output is redirected to would write over it. /dev/null may
@@ -176,7 +176,7 @@ private:
     }
 
     TARE_DETAIL_COLD reporter* make_reporter(report_format format, os::output_file& file,
-                                             console_style style) {
+                                             console_style style) noexcept {
         switch (format) {
             case report_format::json: return new json_reporter(file);
             case report_format::junit: return new junit_reporter(file);

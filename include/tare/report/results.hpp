@@ -39,10 +39,10 @@ struct case_result {
     string_view reason;  ///< Why it was skipped, disabled, expected to fail, cut short or not run.
     bool lacked_asset = false;
     uint64 failure_count = 0;  ///< More than `failures` holds, if there were very many.
-    std::vector<failure_result> failures;
+    list<failure_result> failures;
     string_view output;
     timing_result timing;
-    std::vector<worker_line> scopes;  ///< A parent comes before its children.
+    list<worker_line> scopes;  ///< A parent comes before its children.
 
     uint64 failures_left_out() const noexcept {
         return failure_count > failures.size() ? failure_count - failures.size() : 0;
@@ -100,13 +100,13 @@ public:
 };
 
 /// Writes nanoseconds as seconds: exact, and with no exponent, which some JUnit readers reject.
-TARE_DETAIL_NOINLINE inline writer& write_seconds(writer& out, uint64 nanoseconds) {
+TARE_DETAIL_NOINLINE inline writer& write_seconds(writer& out, uint64 nanoseconds) noexcept {
     constexpr uint64 per_second = 1'000'000'000;
     return (out << nanoseconds / per_second << '.').digits(nanoseconds % per_second, 10, 9);
 }
 
 /// Each failure as "file:line: message" on its own lines, then how many more there were.
-TARE_DETAIL_COLD inline std::string failures_as_text(const case_result& result) {
+TARE_DETAIL_COLD inline std::string failures_as_text(const case_result& result) noexcept {
     std::string text;
     string_writer out(text);
     for (const failure_result& each : result.failures) {

@@ -9,25 +9,24 @@ namespace tare::detail {
 
 class shard_ledger {
 public:
-    TARE_DETAIL_COLD void add(const run_info& run) {
+    TARE_DETAIL_COLD void add(const run_info& run) noexcept {
         if (run.shards > 1) seen_.push_back({run.selection, run.shards, run.shard});
     }
 
-    /// A sentence for each sharded run that lacks some. Runs differ by their selection of rows.
-    TARE_DETAIL_COLD strings missing() {
-        sort<shard, in_order>(seen_.data(), seen_.size());
-        strings sentences;
+    /// Adds an error for each sharded run that lacks some. Runs differ by their selection of rows.
+    TARE_DETAIL_COLD void report_missing(reporter& to) noexcept {
+        sort<shard, in_order>(seen_.begin(), seen_.size());
         for (size_t first = 0, end = 0; first < seen_.size(); first = end) {
             while (end < seen_.size() && compare_runs(seen_[first], seen_[end]) == 0) ++end;
-            const std::string list = list_missing(first, end);
-            if (list.empty()) continue;
+            const std::string names = list_missing(first, end);
+            if (names.empty()) continue;
             const bool has_other_runs = end - first != seen_.size();
-            append(sentences,
-                   concat({"missing shard ", list,
-                           has_other_runs ? "; logs that selected other rows are of another run"
-                                          : ""}));
+            to.add_error(
+                not_done_as_asked,
+                concat(
+                    {"missing shard ", names,
+                     has_other_runs ? "; logs that selected other rows are of another run" : ""}));
         }
-        return sentences;
     }
 
 private:
@@ -48,28 +47,28 @@ private:
     }
 
     /// The same shards may come from several machines: each must be there as often as any is.
-    TARE_DETAIL_COLD std::string list_missing(size_t first, size_t end) const {
+    TARE_DETAIL_COLD std::string list_missing(size_t first, size_t end) const noexcept {
         constexpr int most_named = 20;
         size_t copies = 0;
         for (size_t at = first, from = first; at < end; ++at) {
             if (seen_[at].index != seen_[from].index) from = at;
             if (at - from + 1 > copies) copies = at - from + 1;
         }
-        std::string list;
+        std::string names;
         int named = 0;
         size_t at = first;
         for (uint64 index = 1; index <= seen_[first].count; ++index) {
             size_t found = 0;
             for (; at < end && seen_[at].index == index; ++at) ++found;
             if (found == copies) continue;
-            if (named++ == most_named) return concat({list, " and more"});
-            list = concat({list, list.empty() ? "" : ", ", index, "/", seen_[first].count,
-                           found != 0 ? " (another shard is there more often)" : ""});
+            if (named++ == most_named) return concat({names, " and more"});
+            names = concat({names, names.empty() ? "" : ", ", index, "/", seen_[first].count,
+                            found != 0 ? " (another shard is there more often)" : ""});
         }
-        return list;
+        return names;
     }
 
-    std::vector<shard> seen_;
+    list<shard> seen_;
 };
 
 }

@@ -25,13 +25,13 @@ public:
         if (!result.output.empty()) write_comment(result.output);
     }
 
-    TARE_DETAIL_COLD void add_error(exit_status, string_view message) override {
+    TARE_DETAIL_COLD void add_error(exit_status, string_view message) noexcept override {
         write_point(false, "(run error)");
         out_ << '\n';
         write_comment(message);
     }
 
-    TARE_DETAIL_COLD void finish(const run_totals&) override {
+    TARE_DETAIL_COLD void finish(const run_totals&) noexcept override {
         if (points_ == 0) out_ << version_line;
         out_ << "1.." << points_ << (points_ == 0 ? " # SKIP no case was selected\n" : "\n");
     }
@@ -44,12 +44,12 @@ private:
         write_visible(out, text, [](char byte) { return byte == '#' ? "\\x23" : nullptr; });
     }
 
-    TARE_DETAIL_NOINLINE void write_point(bool ok, string_view name) {
+    TARE_DETAIL_NOINLINE void write_point(bool ok, string_view name) noexcept {
         if (points_ == 0) out_ << version_line;
         write_text(out_ << (ok ? "ok " : "not ok ") << ++points_ << " - ", name);
     }
 
-    TARE_DETAIL_COLD void write_comment(string_view text) {
+    TARE_DETAIL_COLD void write_comment(string_view text) noexcept {
         while (!text.empty()) {
             write_visible(out_ << "# ", take_until(text, '\n'));
             out_ << '\n';

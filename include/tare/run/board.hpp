@@ -33,7 +33,7 @@ public:
     }
 
     /// Appends all that is there to `text`.
-    TARE_DETAIL_COLD void read(std::string& text) {
+    TARE_DETAIL_COLD void read(std::string& text) noexcept {
         const uint64 written = written_.load(std::memory_order_acquire);
         // The writer runs code under test, which may have written over anything.
         for (uint64 read = read_.load(std::memory_order_relaxed); written - read - 1 < capacity;) {

@@ -46,7 +46,7 @@ private:
 
 class catalogue {
 public:
-    std::vector<listed_case> cases;
+    list<listed_case> cases;
     text_pool texts;
     uint64 row_count = 0;
 
@@ -58,12 +58,12 @@ public:
             if (each->name == nullptr || *each->name == '\0')
                 return concat({cases.back().place(), ": a case has no name"});
         }
-        sort<listed_case, by_name>(cases.data(), cases.size());
+        sort<listed_case, by_name>(cases.begin(), cases.size());
         for (size_t i = 1; i < cases.size(); ++i) {
             if (cases[i - 1].name == cases[i].name)
                 return duplicate(cases[i].name, cases[i - 1], cases[i]);
         }
-        sort<listed_case, by_place>(cases.data(), cases.size());
+        sort<listed_case, by_place>(cases.begin(), cases.size());
         return {};
     }
 
@@ -128,7 +128,7 @@ private:
         for (const listed_case& plain : cases) {
             if (plain.rows() != nullptr || plain.name.find('@') == string_view::npos) continue;
             for (const listed_case& data : cases) {
-                std::vector<uint64> found;
+                list<uint64> found;
                 if (data.rows() == nullptr || !starts_with(plain.name, data.name) ||
                     plain.name[data.name.size()] != '@')
                     continue;

@@ -13,7 +13,7 @@ TARE_DETAIL_COLD inline const flag* find_flag(string_view name) noexcept {
     return nullptr;
 }
 
-TARE_DETAIL_COLD inline problem unknown_flag(string_view word, string_view name) {
+TARE_DETAIL_COLD inline problem unknown_flag(string_view word, string_view name) noexcept {
     nearest_match nearest(name);
     for (const flag& each : flags) nearest.consider(concat({"--", each.name}));
     nearest.consider("--no-isolate");
@@ -21,7 +21,7 @@ TARE_DETAIL_COLD inline problem unknown_flag(string_view word, string_view name)
 }
 
 TARE_DETAIL_COLD inline problem apply_flag(const flag& which, string_view value,
-                                           run_options& options) {
+                                           run_options& options) noexcept {
     bool on = false;
     problem trouble = which.value == nullptr ? read_switch(value, on)
                       : value.empty()
@@ -37,12 +37,13 @@ TARE_DETAIL_COLD inline problem apply_flag(const flag& which, string_view value,
 
 /// For the runner's own use: `name` must be that of a flag.
 TARE_DETAIL_COLD inline problem apply_flag(const char* name, string_view value,
-                                           run_options& options) {
+                                           run_options& options) noexcept {
     return apply_flag(*find_flag(name), value, options);
 }
 
 /// Takes `--name=value`, `--name value`, `--switch` and `--no-switch`. Of two, the later wins.
-TARE_DETAIL_COLD inline problem apply_arguments(const strings& words, run_options& options) {
+TARE_DETAIL_COLD inline problem apply_arguments(const strings& words,
+                                                run_options& options) noexcept {
     for (size_t i = 0; i < words.size(); ++i) {
         const string_view word = words[i] == "-h" ? "--help" : string_view(words[i]);
         string_view value = word;
@@ -69,7 +70,7 @@ TARE_DETAIL_COLD inline problem apply_arguments(const strings& words, run_option
 }
 
 /// Bazel's side of the bargain is in its "Test encyclopedia". Flags come later, and so win.
-TARE_DETAIL_COLD inline problem apply_bazel_variables(run_options& options) {
+TARE_DETAIL_COLD inline problem apply_bazel_variables(run_options& options) noexcept {
     const auto apply = [&](const char* variable, const char* name, const std::string& value) {
         const problem trouble =
             os::environment(variable).empty() ? problem() : apply_flag(name, value, options);
@@ -103,7 +104,7 @@ TARE_DETAIL_COLD inline void hide_bazel_variables() noexcept {
     }
 }
 
-TARE_DETAIL_COLD inline void write_help(writer& out, string_view program) {
+TARE_DETAIL_COLD inline void write_help(writer& out, string_view program) noexcept {
     constexpr size_t column = 28;
     out << "Usage: " << program << " [flags]\n\n";
     for (const flag& each : flags) {

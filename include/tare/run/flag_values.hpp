@@ -8,7 +8,7 @@
 namespace tare::detail {
 
 TARE_DETAIL_COLD inline problem read_number(string_view text, uint64 least, uint64 most,
-                                            uint64& value) {
+                                            uint64& value) noexcept {
     text = trimmed(text);
     if (starts_with(text, "+")) text.remove_prefix(1);
     if (parse_integer(text, value) && value >= least && value <= most) return {};
@@ -16,7 +16,8 @@ TARE_DETAIL_COLD inline problem read_number(string_view text, uint64 least, uint
 }
 
 /// `keywords` are separated by spaces.
-TARE_DETAIL_COLD inline problem read_keyword(string_view text, string_view keywords, int& index) {
+TARE_DETAIL_COLD inline problem read_keyword(string_view text, string_view keywords,
+                                             int& index) noexcept {
     nearest_match nearest(trimmed(text));
     index = 0;
     for (string_view rest = keywords; !rest.empty(); ++index) {
@@ -28,12 +29,12 @@ TARE_DETAIL_COLD inline problem read_keyword(string_view text, string_view keywo
     return concat({"it takes one of: ", keywords, nearest.hint()});
 }
 
-TARE_DETAIL_COLD inline string_view keyword_at(string_view keywords, int index) {
+TARE_DETAIL_COLD inline string_view keyword_at(string_view keywords, int index) noexcept {
     for (; index != 0; --index) take_until(keywords, ' ');
     return take_until(keywords, ' ');
 }
 
-TARE_DETAIL_COLD inline problem read_switch(string_view text, bool& value) {
+TARE_DETAIL_COLD inline problem read_switch(string_view text, bool& value) noexcept {
     int index = 0;
     problem trouble = read_keyword(text, "no yes off on false true 0 1", index);
     value = index % 2 != 0;
@@ -41,7 +42,7 @@ TARE_DETAIL_COLD inline problem read_switch(string_view text, bool& value) {
 }
 
 /// Decimal seconds with an optional "s". By hand, as libc++ has no `from_chars` for reals.
-TARE_DETAIL_COLD inline problem read_seconds(string_view text, uint64& microseconds) {
+TARE_DETAIL_COLD inline problem read_seconds(string_view text, uint64& microseconds) noexcept {
     text = trimmed(text);
     if (!text.empty() && folded(text.back()) == 's') text.remove_suffix(1);
     const bool has_digit = text.find_first_not_of('.') != string_view::npos;
@@ -62,39 +63,38 @@ TARE_DETAIL_COLD inline problem read_seconds(string_view text, uint64& microseco
 inline constexpr uint64 no_last_id = ~uint64{0};
 
 /// "1,4,...,9" is 1 and 4 to 9. A leading "..." starts at 0, and a last one has no end.
-TARE_DETAIL_COLD inline problem read_ids(string_view text, std::vector<uint64>& bounds) {
-    const size_t start = bounds.size();
-    const auto add_range = [&](uint64 id) { bounds.resize(bounds.size() + 2, id); };
+TARE_DETAIL_COLD inline problem read_ids(string_view text, list<id_range>& ranges) noexcept {
+    const size_t start = ranges.size();
     bool is_open = false;
     while (!trimmed(text).empty()) {
         const string_view item = trimmed(take_until(text, ','));
         uint64 id = 0;
         if ((item == "..." || item == "\u2026") && !is_open) {
-            if (bounds.size() == start) add_range(0);
-            bounds.back() = no_last_id;
+            if (ranges.size() == start) ranges.push_back({0, 0});
+            ranges.back().last = no_last_id;
             is_open = true;
         } else if (!parse_integer(item, id) || id == no_last_id) {
             return concat({"'", item, "' is not an id; write ranges as in 1,4,...,9"});
         } else if (!is_open) {
-            add_range(id);
-        } else if (id < bounds[bounds.size() - 2]) {
+            ranges.push_back({id, id});
+        } else if (id < ranges.back().first) {
             return concat({"the range that ends at ", id, " runs backwards"});
         } else {
-            bounds.back() = id;
+            ranges.back().last = id;
             is_open = false;
         }
     }
-    return bounds.size() == start ? "it takes ids, as in 1,4,...,9" : "";
+    return ranges.size() == start ? "it takes ids, as in 1,4,...,9" : "";
 }
 
-TARE_DETAIL_COLD inline problem read_shard(string_view text, run_options& options) {
+TARE_DETAIL_COLD inline problem read_shard(string_view text, run_options& options) noexcept {
     const string_view index = take_until(text, '/');
     const bool is_valid = read_number(text, 1, 1'000'000, options.shards).empty() &&
                           read_number(index, 1, options.shards, options.shard).empty();
     return is_valid ? "" : "it takes I/N, with I from 1 to N, and N up to 1000000";
 }
 
-TARE_DETAIL_COLD inline problem read_report(string_view text, run_options& options) {
+TARE_DETAIL_COLD inline problem read_report(string_view text, run_options& options) noexcept {
     int format = 0;
     const bool has_colon = text.find(':') != string_view::npos;
     problem trouble = read_keyword(take_until(text, ':'), report_format_names, format);
@@ -105,7 +105,7 @@ TARE_DETAIL_COLD inline problem read_report(string_view text, run_options& optio
 }
 
 /// The listed instruments add to the defaults, which only "none" turns off.
-TARE_DETAIL_COLD inline problem read_instruments(string_view text, run_options& options) {
+TARE_DETAIL_COLD inline problem read_instruments(string_view text, run_options& options) noexcept {
     while (!text.empty()) {
         int index = 0;
         problem trouble =

@@ -78,12 +78,12 @@ inline constexpr flag flags[] = {
 };
 // clang-format on
 
-TARE_DETAIL_COLD inline void apply_switch(flag_id id, bool on, run_options& options) {
+TARE_DETAIL_COLD inline void apply_switch(flag_id id, bool on, run_options& options) noexcept {
     const auto choose_command = [&](command to_do) {
         if (on && options.to_do != command::help) options.to_do = to_do;
     };
     switch (id) {
-        case flag_id::list_tests: choose_command(command::list); break;
+        case flag_id::list_tests: choose_command(command::list_names); break;
         case flag_id::list_ctest: choose_command(command::list_for_ctest); break;
         case flag_id::help: choose_command(command::help); break;
         case flag_id::allow_empty: options.allow_empty = on; break;
@@ -96,7 +96,8 @@ TARE_DETAIL_COLD inline void apply_switch(flag_id id, bool on, run_options& opti
     }
 }
 
-TARE_DETAIL_COLD inline problem apply_value(flag_id id, string_view value, run_options& options) {
+TARE_DETAIL_COLD inline problem apply_value(flag_id id, string_view value,
+                                            run_options& options) noexcept {
     problem trouble;
     int index = 0;
     switch (id) {
@@ -116,7 +117,7 @@ TARE_DETAIL_COLD inline problem apply_value(flag_id id, string_view value, run_o
         case flag_id::replay: append(options.replays, value); break;
         case flag_id::rerun_failed: options.rerun_log = value; break;
         case flag_id::assets: options.assets = value; break;
-        case flag_id::filter_id: return read_ids(value, options.id_bounds);
+        case flag_id::filter_id: return read_ids(value, options.id_ranges);
         case flag_id::shard: return read_shard(value, options);
         case flag_id::report: return read_report(value, options);
         case flag_id::instruments: return read_instruments(value, options);

@@ -2,9 +2,8 @@
 #pragma once
 // The selected ids, in memory that follows how broken up they are and not how many.
 
-#include <vector>
-
 #include "../core/hash.hpp"
+#include "../os/list.hpp"
 
 namespace tare::detail {
 
@@ -13,7 +12,7 @@ public:
     uint64 size() const noexcept { return size_; }
 
     /// Adds `count` consecutive ids, all above those so far.
-    TARE_DETAIL_NOINLINE void add(uint64 first, uint64 count) {
+    TARE_DETAIL_NOINLINE void add(uint64 first, uint64 count) noexcept {
         if (count == 0) return;
         stretch* const last = stretches_.empty() ? nullptr : &stretches_.back();
         const uint64 offset = last != nullptr ? first - last->first : 0;
@@ -58,7 +57,7 @@ private:
         uint64 bits;  ///< Which of the 64 ids from `first` are in; 0 for an unbroken stretch.
     };
 
-    std::vector<stretch> stretches_;
+    list<stretch> stretches_;
     uint64 size_ = 0;
 };
 

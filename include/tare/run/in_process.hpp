@@ -13,21 +13,21 @@ namespace tare::detail {
 class in_process final : executor {
 public:
     TARE_DETAIL_COLD in_process(const run_options& options, worker_slot_state& slot,
-                                run_stream& stream)
+                                run_stream& stream) noexcept
         : executor(options, slot), stream_(stream) {}
 
     TARE_DETAIL_COLD ~in_process() override { running = nullptr; }
 
-    TARE_DETAIL_COLD int list(writer& out) {
+    TARE_DETAIL_COLD int list_rows(writer& out) noexcept {
         const problem trouble = make_plan();
         if (!trouble.empty()) return stream_.refuse(trouble);
-        options_.to_do == command::list ? write_names(out, plan_)
-                                        : write_ctest_entries(out, plan_, options_.seed);
+        options_.to_do == command::list_names ? write_names(out, plan_)
+                                              : write_ctest_entries(out, plan_, options_.seed);
         return all_is_well;
     }
 
     /// A debugger gets Ctrl-C for itself, and no extra thread to look at.
-    TARE_DETAIL_COLD int run(bool is_debugged) {
+    TARE_DETAIL_COLD int run(bool is_debugged) noexcept {
         running = this;
         [[maybe_unused]] static const int watches_exit =
             std::atexit(on_exit) + std::at_quick_exit(on_exit);
@@ -51,7 +51,7 @@ public:
 private:
     static inline in_process* running = nullptr;
 
-    TARE_DETAIL_COLD void run_rows_watched() {
+    TARE_DETAIL_COLD void run_rows_watched() noexcept {
         const os::wake_ups interrupts(false);
         int ends[2] = {-1, -1};
         const bool has_pipe = ::pipe2(ends, O_CLOEXEC) == 0;
@@ -73,7 +73,7 @@ private:
             stream_.error(not_done_as_asked, interruption_message());
     }
 
-    TARE_DETAIL_COLD static void* watch(void* context) {
+    TARE_DETAIL_COLD static void* watch(void* context) noexcept {
         auto& self = *static_cast<in_process*>(context);
         patience waited;
         uint64 watched_position = 0;
@@ -116,7 +116,7 @@ private:
     bool jumps_out_of_cases() const override { return true; }
 
     /// Lists the rows that are left and completes the reports. Gives the exit status.
-    TARE_DETAIL_COLD int wind_up() {
+    TARE_DETAIL_COLD int wind_up() noexcept {
         if (!stream_.has_begun())
             return stream_.refuse(concat({"the program ended while ", slot_.activity.view()}));
         const bool had_rows_left = next_position_ < plan_.size();
@@ -130,7 +130,7 @@ private:
         return stream_.finish();
     }
 
-    TARE_DETAIL_COLD void leave() override {
+    TARE_DETAIL_COLD void leave() noexcept override {
         const int exit = wind_up();
         if (options_.throw_errors && exit != all_is_well) {
             running = nullptr;
@@ -140,7 +140,7 @@ private:
     }
 
     /// Returns the exit status, or a negative number if the runner itself is what broke.
-    TARE_DETAIL_COLD int end_for(string_view cause) {
+    TARE_DETAIL_COLD int end_for(string_view cause) noexcept {
         running = nullptr;
         for (int tries = 0; !lock_.try_lock(); ++tries) {
             if (tries == 1000) return -1;
@@ -155,14 +155,14 @@ private:
         return wind_up();
     }
 
-    TARE_DETAIL_COLD static void on_exit() {
+    TARE_DETAIL_COLD static void on_exit() noexcept {
         if (running == nullptr || is_forked_child) return;
         const int exit = running->end_for("the case called exit");
         std::fflush(nullptr);
         os::exit_abruptly(exit > 0 ? exit : case_went_wrong);
     }
 
-    TARE_DETAIL_NOINLINE static void on_crash(int signal, siginfo_t* fault, void*) {
+    TARE_DETAIL_NOINLINE static void on_crash(int signal, siginfo_t* fault, void*) noexcept {
         if (in_process* const self = is_forked_child ? nullptr : running) {
             os::crash_catcher::limit_handler_time();
             buffered_writer<8192> stack;

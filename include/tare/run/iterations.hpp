@@ -9,7 +9,7 @@
 
 namespace tare::detail {
 
-TARE_DETAIL_COLD inline void write_workers_event(void* to, const worker_line& line) {
+TARE_DETAIL_COLD inline void write_workers_event(void* to, const worker_line& line) noexcept {
     auto& out = *static_cast<writer*>(to);
     event workers(out, "workers");
     workers << line.depth << line.name << (line.is_time ? "ns" : "count") << line.calls
@@ -61,8 +61,8 @@ private:
             keep_scopes(static_cast<size_t>(sample / keep_every_));
     }
 
-    TARE_DETAIL_COLD void keep_scopes(size_t place) {
-        while (kept_scopes_.size() <= place) append(kept_scopes_, "");
+    TARE_DETAIL_COLD void keep_scopes(size_t place) noexcept {
+        kept_scopes_.grow_to(place + 1);
         snapshot taken;
         probes.collect(&taken, true);
         string_writer out(kept_scopes_[place]);
@@ -71,11 +71,11 @@ private:
 
     /// Averaging each worker over the iterations would hide a straggler that changes from one to
     /// the next. So the scopes are those of one real iteration, the nearest to the median time.
-    TARE_DETAIL_COLD void write_events_of_many(writer& out, os::tick_rate& rate) {
+    TARE_DETAIL_COLD void write_events_of_many(writer& out, os::tick_rate& rate) noexcept {
         int64 kept_ticks[most_kept]{};
         for (size_t i = 0; i < kept_scopes_.size(); ++i)
             kept_ticks[i] = ticks_[static_cast<size_t>(i * keep_every_)];
-        const double median = sort_for_median(ticks_.data(), ticks_.size());
+        const double median = sort_for_median(ticks_.begin(), ticks_.size());
         double mean = 0;
         double variance = 0;
         const auto samples = static_cast<double>(ticks_.size());
@@ -108,7 +108,7 @@ private:
     bool measures_;
     uint64 begun_ = 0;
     uint64 started_ = 0;
-    std::vector<int64> ticks_;
+    list<int64> ticks_;
     strings kept_scopes_;  ///< The events of every `keep_every_`th measured iteration.
 };
 

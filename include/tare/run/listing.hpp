@@ -6,13 +6,13 @@
 
 namespace tare::detail {
 
-TARE_DETAIL_COLD inline void write_names(writer& out, plan& rows) {
+TARE_DETAIL_COLD inline void write_names(writer& out, plan& rows) noexcept {
     for (uint64 position = 0; position < rows.size(); ++position)
         out << rows.name_of(rows[position]) << '\n';
 }
 
 /// A bracket argument, inside which CMake gives no character a meaning.
-TARE_DETAIL_COLD inline void write_cmake_argument(writer& out, string_view text) {
+TARE_DETAIL_COLD inline void write_cmake_argument(writer& out, string_view text) noexcept {
     std::string fence = "=";
     while (text.find(concat({"]", fence})) != string_view::npos) fence += '=';
     out << " [" << fence << '[' << text << ']' << fence << ']';
@@ -25,7 +25,7 @@ public:
     ctest_lister(writer& out, plan& rows, uint64 seed) : out_(out), rows_(rows), seed_(seed) {}
 
     /// The rows of one case are at positions `first` up to `end`.
-    TARE_DETAIL_COLD void write_case(uint64 first, uint64 end) {
+    TARE_DETAIL_COLD void write_case(uint64 first, uint64 end) noexcept {
         const uint64 count = end - first;
         if (count <= most_entries) {
             for (uint64 position = first; position < end; ++position) write_row(rows_[position]);
@@ -49,7 +49,7 @@ private:
                                          : "precommit";
     }
 
-    TARE_DETAIL_COLD void write_row(planned_row planned) {
+    TARE_DETAIL_COLD void write_row(planned_row planned) noexcept {
         const marks row_marks = planned.from->marks_of(planned.row);
         const string_view name = rows_.name_of(planned);
         write_entry(name, labels_of(row_marks.run_in), row_marks.disabled != nullptr,
@@ -58,7 +58,7 @@ private:
 
     /// With marks in the group it gets an entry for each mode, so that a label selects just its
     /// rows.
-    TARE_DETAIL_COLD void write_group(uint64 first, uint64 end) {
+    TARE_DETAIL_COLD void write_group(uint64 first, uint64 end) noexcept {
         bool has[3] = {};
         for (uint64 position = first; position < end; ++position) {
             const planned_row planned = rows_[position];
@@ -77,7 +77,7 @@ private:
     }
 
     TARE_DETAIL_COLD void write_entry(string_view name, const char* labels, bool is_disabled,
-                                      string_view selector, const char* in_mode) {
+                                      string_view selector, const char* in_mode) noexcept {
         write_cmake_argument(out_ << "tare_add_test(", name);
         write_cmake_argument(out_ << " \"" << labels << (is_disabled ? "\" TRUE" : "\" FALSE"),
                              selector);
@@ -89,7 +89,7 @@ private:
     uint64 seed_;
 };
 
-TARE_DETAIL_COLD inline void write_ctest_entries(writer& out, plan& rows, uint64 seed) {
+TARE_DETAIL_COLD inline void write_ctest_entries(writer& out, plan& rows, uint64 seed) noexcept {
     ctest_lister lister(out, rows, seed);
     out << "# tare cases\n";
     for (uint64 first = 0, end = 0; first < rows.size(); first = end) {

@@ -27,7 +27,7 @@ public:
         : wanted_(wanted.data(), wanted.size() < longest ? wanted.size() : longest) {}
 
     /// The best candidate holds the closest copy of the wanted text, with the least around it.
-    TARE_DETAIL_COLD void consider(string_view candidate) {
+    TARE_DETAIL_COLD void consider(string_view candidate) noexcept {
         size_t edits[longest + 1];
         for (size_t i = 0; i <= wanted_.size(); ++i) edits[i] = i;
         size_t fewest = wanted_.size();
@@ -49,7 +49,7 @@ public:
     }
 
     /// "; the nearest is 'x'", or nothing if there was no candidate.
-    TARE_DETAIL_COLD std::string hint() const {
+    TARE_DETAIL_COLD std::string hint() const noexcept {
         return best_.empty() ? std::string() : concat({"; the nearest is '", best_, "'"});
     }
 

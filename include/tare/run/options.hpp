@@ -10,7 +10,12 @@ enum class run_mode { precommit, nightly, all, disabled };
 /// In the order of the enumeration.
 inline constexpr const char* run_mode_names = "precommit nightly all disabled";
 
-enum class command { run, list, list_for_ctest, help };
+enum class command { run, list_names, list_for_ctest, help };
+
+struct id_range {
+    uint64 first;
+    uint64 last;
+};
 
 struct run_options {
     std::string program;
@@ -22,7 +27,7 @@ struct run_options {
     strings filters;
     strings excludes;
     strings exact_names;
-    std::vector<uint64> id_bounds;  ///< The first and last id of each range, in turn.
+    list<id_range> id_ranges;
     std::string rerun_log;
     bool allow_empty = false;
     uint64 shard = 1;
@@ -46,7 +51,7 @@ struct run_options {
     uint64 jobs = 1;
 
     // What comes of it.
-    std::vector<report_request> reports;
+    list<report_request> reports;
     strings replays;
     console_style console;
     uint64 skip_exit_status = 0;

@@ -8,7 +8,7 @@
 namespace tare::detail {
 
 /// "-" is standard input.
-TARE_DETAIL_COLD inline problem read_log(const std::string& path, reporter& listener) {
+TARE_DETAIL_COLD inline problem read_log(const std::string& path, reporter& listener) noexcept {
     log_reader reader(listener, path == "-" ? "standard input" : path.c_str());
     const auto feed = [](void* to, text_view bytes) {
         static_cast<log_reader*>(to)->feed(view_of(bytes));
@@ -19,7 +19,7 @@ TARE_DETAIL_COLD inline problem read_log(const std::string& path, reporter& list
                       : reader.finish();
 }
 
-TARE_DETAIL_COLD inline int replay(const run_options& options, report_set& reports) {
+TARE_DETAIL_COLD inline int replay(const run_options& options, report_set& reports) noexcept {
     for (const std::string& path : options.replays) {
         const problem trouble = read_log(path, reports);
         if (trouble.empty()) continue;
@@ -27,15 +27,14 @@ TARE_DETAIL_COLD inline int replay(const run_options& options, report_set& repor
         complain(trouble);
         return not_done_as_asked;
     }
-    for (const std::string& each : reports.shards().missing())
-        reports.add_error(not_done_as_asked, each);
+    reports.shards().report_missing(reports);
     return reports.commit();
 }
 
 /// Turns `--rerun-failed` into a `--case` for each row that went wrong or did not run.
 class rerun_picker final : public reporter {
 public:
-    TARE_DETAIL_COLD static problem pick(run_options& options) {
+    TARE_DETAIL_COLD static problem pick(run_options& options) noexcept {
         rerun_picker picker(options);
         problem trouble = read_log(options.rerun_log, picker);
         if (trouble.empty()) trouble = picker.trouble_;
@@ -48,20 +47,20 @@ private:
     explicit rerun_picker(run_options& options) : options_(options) {}
 
     /// The same seed gives the same rows and the same random values.
-    TARE_DETAIL_COLD void begin_run(const run_info& run) override {
+    TARE_DETAIL_COLD void begin_run(const run_info& run) noexcept override {
         if (!options_.seed_is_given) apply_flag("seed", run["seed"], options_);
         if (!options_.mode_is_given && run["mode"] == "disabled")
             apply_flag("mode", "disabled", options_);
     }
 
-    TARE_DETAIL_COLD void add_case(const case_result& result) override {
+    TARE_DETAIL_COLD void add_case(const case_result& result) noexcept override {
         if (!went_wrong(result.outcome) && result.outcome != status::not_run) return;
         apply_flag("case", result.name, options_);
         has_picked_ = true;
     }
 
     /// Such a log cannot say which cases are left to run.
-    TARE_DETAIL_COLD void add_gap(string_view message) override { trouble_ = message; }
+    TARE_DETAIL_COLD void add_gap(string_view message) noexcept override { trouble_ = message; }
 
     run_options& options_;
     problem trouble_;

@@ -25,7 +25,7 @@ private:
 };
 
 TARE_DETAIL_COLD inline void find_in_leaf(const shape& leaf, string_view name,
-                                          std::vector<uint64>& found) {
+                                          list<uint64>& found) {
     row_namer name_of;
     size_t first = 0;
     size_t end = leaf.size;
@@ -45,13 +45,12 @@ TARE_DETAIL_COLD inline void find_in_leaf(const shape& leaf, string_view name,
         if (!starts_with(name, any.substr(0, any.find('=') + 1))) return;
     }
     for (size_t row = first; row < end; ++row) {
-        if (name_of(leaf, row) == name) found.resize(found.size() + 1, row);
+        if (name_of(leaf, row) == name) found.push_back(row);
     }
 }
 
 /// Adds each row of `node` with that name to `found`.
-TARE_DETAIL_COLD inline void find_rows(const shape& node, string_view name,
-                                       std::vector<uint64>& found) {
+TARE_DETAIL_COLD inline void find_rows(const shape& node, string_view name, list<uint64>& found) {
     if (node.left == nullptr) return find_in_leaf(node, name, found);
     if (node.right == nullptr) return find_rows(*node.left, name, found);
     if (node.kind == shape::concatenation) {
@@ -64,20 +63,20 @@ TARE_DETAIL_COLD inline void find_rows(const shape& node, string_view name,
     // A value may hold a ':' of its own, so each is tried as the border.
     for (size_t colon = name.find(':'); colon != string_view::npos;
          colon = name.find(':', colon + 1)) {
-        std::vector<uint64> lefts;
-        std::vector<uint64> rights;
+        list<uint64> lefts;
+        list<uint64> rights;
         find_rows(*node.right, name.substr(colon + 1), rights);
         if (!rights.empty()) find_rows(*node.left, name.substr(0, colon), lefts);
         for (size_t l = 0, r = 0; l < lefts.size(); ++l) {
             if (node.kind == shape::product) {
                 for (const uint64 right : rights)
-                    found.resize(found.size() + 1, lefts[l] * node.right->size + right);
+                    found.push_back(lefts[l] * node.right->size + right);
                 continue;
             }
             // Both lists rise, short of odd names, where starting over is still right.
             if (r == rights.size() || rights[r] > lefts[l]) r = 0;
             while (r < rights.size() && rights[r] != lefts[l]) ++r;
-            if (r < rights.size()) found.resize(found.size() + 1, lefts[l]);
+            if (r < rights.size()) found.push_back(lefts[l]);
         }
     }
 }
@@ -131,7 +130,8 @@ private:
     TARE_DETAIL_NOINLINE bool find_among(const shape& rows, uint64 count,
                                          size_t (*row_at)(const void*, uint64), const void* context,
                                          std::string& name) {
-        std::vector<unsigned> table(static_cast<size_t>(count + count / 2 + 1));
+        list<unsigned> table;
+        table.grow_to(static_cast<size_t>(count + count / 2 + 1));
         row_namer name_of;
         row_namer earlier_name_of;
         for (uint64 i = 0; i < count; ++i) {

@@ -10,7 +10,7 @@ namespace tare {
 namespace detail {
 
 /// Fills in what follows from the flags that were given.
-TARE_DETAIL_COLD inline problem complete(run_options& options) {
+TARE_DETAIL_COLD inline problem complete(run_options& options) noexcept {
     if (!options.rerun_log.empty()) {
         problem trouble = rerun_picker::pick(options);
         if (!trouble.empty()) return trouble;
@@ -33,7 +33,7 @@ TARE_DETAIL_COLD inline problem complete(run_options& options) {
 /// While this lives, what cases print goes to standard error, and so cannot spoil a report.
 class diverted_output {
 public:
-    TARE_DETAIL_COLD explicit diverted_output(bool is_needed) {
+    TARE_DETAIL_COLD explicit diverted_output(bool is_needed) noexcept {
         std::fflush(stdout);
         if (is_needed) original_.reset(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
         if (is_needed) ::dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -49,16 +49,17 @@ private:
 
 /// Lists into `listing`, if that is given, and otherwise runs.
 TARE_DETAIL_COLD inline int run_here(const run_options& options, run_stream& stream,
-                                     bool is_debugged, writer* listing) {
+                                     bool is_debugged, writer* listing) noexcept {
     os::shared_memory memory;  // Shared, so that a check that fails in a forked child still counts.
     if (!memory.create_for_forks(sizeof(worker_slot_state)))
         return stream.refuse(os::error_text(errno));
     const diverted_output diverted(listing != nullptr || stream.reports().owns_standard_output());
     in_process here(options, *static_cast<worker_slot_state*>(memory.bytes()), stream);
-    return listing != nullptr ? here.list(*listing) : here.run(is_debugged);
+    return listing != nullptr ? here.list_rows(*listing) : here.run(is_debugged);
 }
 
-TARE_DETAIL_COLD inline int run_cases(run_options& options, run_stream& stream, uint64 run_number) {
+TARE_DETAIL_COLD inline int run_cases(run_options& options, run_stream& stream,
+                                      uint64 run_number) noexcept {
     const bool is_debugged = os::is_being_debugged();
     options.ignores_timeouts_of_cases = is_debugged;
     if (is_debugged && !options.timeout_is_given) options.timeout_microseconds = 0;
@@ -78,7 +79,7 @@ TARE_DETAIL_COLD inline int run_cases(run_options& options, run_stream& stream, 
 }
 
 TARE_DETAIL_COLD inline int print_instead_of_running(const run_options& options,
-                                                     run_stream& stream) {
+                                                     run_stream& stream) noexcept {
     os::output_file out;
     problem trouble = out.open_standard(STDOUT_FILENO);
     if (options.to_do == command::help) write_help(out, options.program);
@@ -88,7 +89,7 @@ TARE_DETAIL_COLD inline int print_instead_of_running(const run_options& options,
     return trouble.empty() ? exit : stream.refuse(trouble);
 }
 
-TARE_DETAIL_COLD inline int run_with(const char* program, const strings& arguments) {
+TARE_DETAIL_COLD inline int run_with(const char* program, const strings& arguments) noexcept {
     static uint64 runs_so_far = 0;
     const uint64 run_number = runs_so_far++;
     if (worker_invitation invitation; invitation.read()) {
@@ -118,7 +119,7 @@ TARE_DETAIL_COLD inline int run_with(const char* program, const strings& argumen
 /// Does what the command line asks, and returns the exit status for `main` to return.
 /// `default_flags` are read first, so that the command line overrides them.
 TARE_DETAIL_COLD inline int run(int argc, const char* const* argv,
-                                std::initializer_list<text_view> default_flags = {}) {
+                                std::initializer_list<text_view> default_flags = {}) noexcept {
     detail::strings arguments;
     for (const text_view each : default_flags) detail::append(arguments, detail::view_of(each));
     for (int i = 1; i < argc; ++i) detail::append(arguments, argv[i]);

@@ -18,14 +18,14 @@ inline constexpr const char* compiler_name = "gcc " __VERSION__;
 
 class run_stream {
 public:
-    TARE_DETAIL_COLD run_stream(const run_options& options, report_set& reports)
+    TARE_DETAIL_COLD run_stream(const run_options& options, report_set& reports) noexcept
         : options_(options), reports_(reports), reader_(reports, "the run's event stream") {}
 
     report_set& reports() noexcept { return reports_; }
     bool has_begun() const noexcept { return has_begun_; }
 
     /// Nothing is reported before this, so a run that cannot be planned replaces no old report.
-    TARE_DETAIL_COLD void begin(string_view plan_event, bool is_isolated) {
+    TARE_DETAIL_COLD void begin(string_view plan_event, bool is_isolated) noexcept {
         has_begun_ = true;
         event(out_, "run") << log_version;
         const auto note = [&](const char* key, piece value) {
@@ -54,25 +54,25 @@ public:
 
     void feed(string_view events) { reader_.feed(events); }
 
-    TARE_DETAIL_COLD void error(exit_status exit, string_view message) {
+    TARE_DETAIL_COLD void error(exit_status exit, string_view message) noexcept {
         event(out_, "error") << static_cast<int>(exit) << message;
         out_.flush();
     }
 
     /// What was printed outside any case.
-    TARE_DETAIL_COLD void output(string_view text) {
+    TARE_DETAIL_COLD void output(string_view text) noexcept {
         if (!text.empty()) event(out_, "output") << text;
         out_.flush();
     }
 
     /// Gives up on a run that has not begun.
-    TARE_DETAIL_COLD int refuse(string_view why) {
+    TARE_DETAIL_COLD int refuse(string_view why) noexcept {
         reports_.abandon();
         complain(why);
         return not_done_as_asked;
     }
 
-    TARE_DETAIL_COLD int finish() {
+    TARE_DETAIL_COLD int finish() noexcept {
         const run_totals& totals = reports_.totals();
         const uint64 tried = totals.cases - totals[status::disabled];
         const bool signals_skips = options_.skip_exit_status != 0;

@@ -21,11 +21,11 @@ public:
     TARE_DETAIL_COLD ~selection() {}  // NOLINT(modernize-use-equals-default): compiled once.
 
     TARE_DETAIL_COLD problem make() {
-        filter_was_met_.resize(options_.filters.size(), 0);
-        name_was_met_.resize(options_.exact_names.size(), 0);
+        filter_was_met_.grow_to(options_.filters.size());
+        name_was_met_.grow_to(options_.exact_names.size());
         for (size_t i = 0; i < options_.exact_names.size(); ++i)
             names_.push_back({options_.exact_names[i], i});
-        sort<wanted_name, by_text>(names_.data(), names_.size());
+        sort<wanted_name, by_text>(names_.begin(), names_.size());
         for (const listed_case& each : all_.cases) {
             problem trouble = select_from(each);
             if (!trouble.empty()) return concat({each.place(), ": ", trouble});
@@ -60,11 +60,8 @@ private:
         varies_ =
             each.rows() != nullptr && (each.opened->marks_differ_by_row || has_modes(each.rows()));
         if (!varies_ && !needs_names_ && names_.empty() && !is_in_mode(each.marks_of(0))) return {};
-        std::vector<uint64> bounds;
-        problem trouble = find_candidates(each, bounds);
         const uint64 first_rank = ids.size();
-        for (size_t i = 0; i < bounds.size() && trouble.empty(); i += 2)
-            trouble = select_between(each, bounds[i], bounds[i + 1]);
+        problem trouble = names_.empty() ? select_by_id(each) : select_by_name(each);
         if (!trouble.empty() || ids.size() == first_rank) return trouble;
         duplicates_.fingerprint = hash(duplicates_.fingerprint, each.name);
         std::string twice;
@@ -98,43 +95,38 @@ private:
         return true;
     }
 
-    /// Gives the first and last row of each stretch that names and ids allow, in rising order.
-    TARE_DETAIL_COLD problem find_candidates(const listed_case& each, std::vector<uint64>& bounds) {
-        if (names_.empty()) {
-            for (uint64 id = each.first_id, last = 0;
-                 next_wanted_ids(id, last) && id - each.first_id < each.size; id = last + 1) {
-                if (last - each.first_id >= each.size) last = each.first_id + each.size - 1;
-                bounds.resize(bounds.size() + 2, id - each.first_id);
-                bounds.back() = last - each.first_id;
-            }
-            return {};
+    TARE_DETAIL_COLD problem select_by_id(const listed_case& each) {
+        const uint64 last_id = each.first_id + each.size - 1;
+        for (id_range ids_next = wanted_ids_from(each.first_id); ids_next.first <= last_id;) {
+            const uint64 last = ids_next.last < last_id ? ids_next.last : last_id;
+            problem trouble =
+                select_between(each, ids_next.first - each.first_id, last - each.first_id);
+            if (!trouble.empty()) return trouble;
+            ids_next = wanted_ids_from(last + 1);
         }
-        std::vector<uint64> rows;
+        return {};
+    }
+
+    TARE_DETAIL_COLD problem select_by_name(const listed_case& each) {
+        list<uint64> rows;
         problem trouble = find_named_rows(each, rows);
-        sort<uint64, compare_numbers<uint64>>(rows.data(), rows.size());
-        for (const uint64 row : rows) {
-            uint64 id = each.first_id + row;
-            uint64 last = 0;
-            const bool has_wanted_id = next_wanted_ids(id, last) && id == each.first_id + row;
-            if (has_wanted_id && (bounds.empty() || bounds.back() != row))
-                bounds.resize(bounds.size() + 2, row);
+        sort<uint64, compare_numbers<uint64>>(rows.begin(), rows.size());
+        for (size_t i = 0; i < rows.size(); ++i) {
+            const uint64 id = each.first_id + rows[i];
+            const bool is_new = i == 0 || rows[i] != rows[i - 1];
+            if (is_new && wanted_ids_from(id).first == id) select_between(each, rows[i], rows[i]);
         }
         return trouble;
     }
 
-    /// Moves `id` up to the next that `--filter-id` allows, and finds the end of its range.
-    TARE_DETAIL_COLD bool next_wanted_ids(uint64& id, uint64& last) const noexcept {
-        const std::vector<uint64>& bounds = options_.id_bounds;
-        uint64 first = bounds.empty() ? id : ~uint64{0};
-        last = ~uint64{0};
-        for (size_t i = 0; i < bounds.size(); i += 2) {
-            const uint64 from = bounds[i] < id ? id : bounds[i];
-            if (bounds[i + 1] < id || from >= first) continue;
-            first = from;
-            last = bounds[i + 1];
+    /// The next ids, from `id` on, that `--filter-id` allows.
+    TARE_DETAIL_COLD id_range wanted_ids_from(uint64 id) const noexcept {
+        id_range next{options_.id_ranges.empty() ? id : no_last_id, no_last_id};
+        for (const id_range& each : options_.id_ranges) {
+            const uint64 first = each.first < id ? id : each.first;
+            if (each.last >= id && first < next.first) next = {first, each.last};
         }
-        id = first;
-        return first != ~uint64{0};
+        return next;
     }
 
     /// The place of the first wanted name that is not below `text`.
@@ -156,9 +148,9 @@ private:
         return at != first;
     }
 
-    TARE_DETAIL_COLD problem find_named_rows(const listed_case& each, std::vector<uint64>& rows) {
+    TARE_DETAIL_COLD problem find_named_rows(const listed_case& each, list<uint64>& rows) {
         if (each.rows() == nullptr) {
-            if (meet_name(each.name)) rows.resize(1, 0);
+            if (meet_name(each.name)) rows.push_back(0);
             return {};
         }
         const size_t first = first_name_from(prefix_);
@@ -167,8 +159,7 @@ private:
         // One search may walk a whole list of values, so for many names one pass is quicker.
         if (end - first > 16 && each.size <= most_rows / 100) {
             for (size_t row = 0; row < each.size; ++row) {
-                if (meet_name(name_of_(*each.rows(), row, prefix_)))
-                    rows.resize(rows.size() + 1, row);
+                if (meet_name(name_of_(*each.rows(), row, prefix_))) rows.push_back(row);
             }
             return {};
         }
@@ -232,7 +223,7 @@ private:
                    "out: "
                    "link the whole archive, as tare_link_tests() does in CMake";
         }
-        const bool saw_every_name = names_.empty() && options_.id_bounds.empty();
+        const bool saw_every_name = names_.empty() && options_.id_ranges.empty();
         for (size_t i = 0; i < options_.filters.size() && saw_every_name; ++i) {
             if (filter_was_met_[i] == 0)
                 return no_match("no case matches --filter='", options_.filters[i]);
@@ -242,10 +233,10 @@ private:
             if (name_was_met_[i] == 0)
                 return no_match("no case is named '", options_.exact_names[i]);
         }
-        for (size_t i = 0; i < options_.id_bounds.size(); i += 2) {
-            if (options_.id_bounds[i] < all_.row_count) continue;
-            return concat({"no case has the id ", options_.id_bounds[i], "; the last is ",
-                           all_.row_count - 1});
+        for (const id_range& each : options_.id_ranges) {
+            if (each.first < all_.row_count) continue;
+            return concat(
+                {"no case has the id ", each.first, "; the last is ", all_.row_count - 1});
         }
         if (ids.size() != 0) return {};
         if (!mode_left_some_out_)
@@ -271,9 +262,9 @@ private:
 
     const catalogue& all_;
     const run_options& options_;
-    std::vector<wanted_name> names_;
-    std::vector<uint64> filter_was_met_;
-    std::vector<uint64> name_was_met_;
+    list<wanted_name> names_;
+    list<uint64> filter_was_met_;
+    list<uint64> name_was_met_;
     duplicate_finder duplicates_;
     row_namer name_of_;
     bool mode_left_some_out_ = false;

@@ -11,7 +11,7 @@ class supervisor {
 public:
     /// With `restarts`, workers run the program anew, since a fork would lose its threads.
     TARE_DETAIL_COLD supervisor(const run_options& options, run_stream& stream, bool restarts,
-                                uint64 run_number)
+                                uint64 run_number) noexcept
         : options_(options),
           stream_(stream),
           restarts_(restarts),
@@ -23,7 +23,7 @@ public:
     TARE_DETAIL_COLD ~supervisor() {}  // NOLINT(modernize-use-equals-default): compiled once.
 
     /// Gives the exit status; or, if no worker can be started here, says why in `obstacle`.
-    TARE_DETAIL_COLD int run(problem& obstacle) {
+    TARE_DETAIL_COLD int run(problem& obstacle) noexcept {
         if (!make_board())
             obstacle = concat({"there is no shared memory: ", os::error_text(errno)});
         for (size_t i = 0; i < workers_.size() && obstacle.empty() && refusal_.empty(); ++i)
@@ -46,7 +46,7 @@ private:
     static constexpr size_t most_queued_bytes = size_t{2} << 20;
     static constexpr int tick_milliseconds = 10;
 
-    TARE_DETAIL_COLD bool make_board() {
+    TARE_DETAIL_COLD bool make_board() noexcept {
         std::string arguments;
         for (size_t i = 0; restarts_ && i < options_.applied.size(); ++i)
             arguments.append(options_.applied[i].c_str(), options_.applied[i].size() + 1);
@@ -59,7 +59,7 @@ private:
         return true;
     }
 
-    TARE_DETAIL_COLD void start(size_t index) {
+    TARE_DETAIL_COLD void start(size_t index) noexcept {
         const pid_t pid = workers_[index].start(*board_, index, restarts_ ? &invitation_ : nullptr);
         if (pid < 0)
             return give_up(concat({"cannot start a worker process: ", os::error_text(errno)}));
@@ -74,7 +74,7 @@ private:
         worker::main(options_, *board_, index, workers_[index].output());
     }
 
-    TARE_DETAIL_COLD void watch() {
+    TARE_DETAIL_COLD void watch() noexcept {
         for (size_t i = 0; i < workers_.size(); ++i)
             watched_[i + 1] = {workers_[i].is_alive() && !is_silent(i) ? workers_[i].output() : -1,
                                POLLIN, 0};
@@ -101,25 +101,25 @@ private:
 
     /// A new worker lists the rest as not run, since only workers know the rows. A second
     /// interrupt does without that.
-    TARE_DETAIL_COLD void interrupt() {
+    TARE_DETAIL_COLD void interrupt() noexcept {
         const bool is_first = interrupts_seen_ == 0;
         interrupts_seen_ = os::wake_ups::interrupt_count();
         board_->is_stopping = true;
         is_first ? kill_all() : give_up(interruption_message());
     }
 
-    TARE_DETAIL_COLD void kill_all() {
+    TARE_DETAIL_COLD void kill_all() noexcept {
         for (size_t i = 0; i < workers_.size(); ++i) {
             if (workers_[i].is_alive()) workers_[i].kill(worker_process::killed_for::interrupt);
         }
     }
 
-    TARE_DETAIL_COLD void give_up(string_view why) {
+    TARE_DETAIL_COLD void give_up(string_view why) noexcept {
         if (refusal_.empty()) refusal_ = why;
         kill_all();
     }
 
-    TARE_DETAIL_COLD void report_run_events(worker_process& from) {
+    TARE_DETAIL_COLD void report_run_events(worker_process& from) noexcept {
         for (string_view lines = from.feed.run_events; !lines.empty();) {
             const std::string line = concat({take_until(lines, '\n'), "\n"});
             event_fields fields(line);
@@ -137,7 +137,7 @@ private:
         from.feed.run_events.clear();
     }
 
-    TARE_DETAIL_COLD void bury(size_t index) {
+    TARE_DETAIL_COLD void bury(size_t index) noexcept {
         worker_process& dead = workers_[index];
         --living_;
         if (dead.feed.is_in_case()) {
@@ -152,7 +152,7 @@ private:
         if (refusal_.empty() && stream_.has_begun() && has_work) start(index);
     }
 
-    TARE_DETAIL_COLD void report_death_outside_a_case(worker_process& dead) {
+    TARE_DETAIL_COLD void report_death_outside_a_case(worker_process& dead) noexcept {
         const std::string printed = dead.feed.output.take();
         if (dead.killed == worker_process::killed_for::interrupt) return;
         if (dead.has_planned && dead.slot().is_leaving && dead.ended_well()) {
@@ -172,7 +172,7 @@ private:
     }
 
     /// Passes on the cases whose turn has come or, at the very end, all that there are.
-    TARE_DETAIL_NOINLINE void report_cases(bool whatever_is_missing) {
+    TARE_DETAIL_NOINLINE void report_cases(bool whatever_is_missing) noexcept {
         for (;;) {
             worker_feed* first = &workers_[0].feed;
             for (size_t i = 1; i < workers_.size(); ++i) {
@@ -195,7 +195,7 @@ private:
         board_->is_released = stream_.has_begun() && reported_ == planned_;
     }
 
-    TARE_DETAIL_COLD void show_progress() {
+    TARE_DETAIL_COLD void show_progress() noexcept {
         const uint64 now = os::monotonic_nanoseconds();
         for (size_t i = 0; i < workers_.size() && now >= next_progress_; ++i) {
             const worker_feed& feed = workers_[i].feed;

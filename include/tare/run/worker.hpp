@@ -12,7 +12,7 @@ class worker final : executor {
 public:
     /// `output` is the reading end of the pipe that this process prints to.
     [[noreturn]] TARE_DETAIL_COLD static void main(const run_options& options, board& shared,
-                                                   size_t index, int output) {
+                                                   size_t index, int output) noexcept {
         hide_bazel_variables();
         // Never destroyed: a thread that a case left behind may still reach a check.
         auto& self = *new worker(options, shared, index, output);
@@ -22,7 +22,8 @@ public:
     }
 
 private:
-    TARE_DETAIL_COLD worker(const run_options& options, board& shared, size_t index, int output)
+    TARE_DETAIL_COLD worker(const run_options& options, board& shared, size_t index,
+                            int output) noexcept
         : executor(options, shared.slot(index)),
           board_(shared),
           index_(index),
@@ -44,7 +45,7 @@ private:
         }
     }
 
-    TARE_DETAIL_COLD void work() {
+    TARE_DETAIL_COLD void work() noexcept {
         wait_for_turn(0);
         problem trouble = make_plan();
         uint64 agreed = 0;
@@ -108,7 +109,7 @@ private:
         }
     }
 
-    TARE_DETAIL_COLD void run_alone(bool wanted) override {
+    TARE_DETAIL_COLD void run_alone(bool wanted) noexcept override {
         if (board_.jobs == 1 || is_forked_child) return;
         if (!wanted) {
             if (--alone_depth_ == 0) board_.alone = 0;
@@ -140,7 +141,7 @@ private:
     }
 
     /// The supervisor also empties the pipe, so that a long row does not block on it.
-    TARE_DETAIL_NOINLINE void read_output(writer::spill_fn consume) {
+    TARE_DETAIL_NOINLINE void read_output(writer::spill_fn consume) noexcept {
         while (slot_.is_reading_output.exchange(true, std::memory_order_acquire)) ::sched_yield();
         os::read_all(output_, consume, this, uint64{1} << 20);
         events_.flush();
@@ -152,14 +153,14 @@ private:
         if (is_stopping_) board_.is_stopping.store(true, std::memory_order_relaxed);
     }
 
-    TARE_DETAIL_COLD void leave() override {
+    TARE_DETAIL_COLD void leave() noexcept override {
         slot_.is_leaving = !is_planning_;
         os::exit_abruptly(0);
     }
 
     bool jumps_out_of_cases() const override { return false; }
 
-    TARE_DETAIL_NOINLINE static void on_crash(int signal, siginfo_t* fault, void*) {
+    TARE_DETAIL_NOINLINE static void on_crash(int signal, siginfo_t* fault, void*) noexcept {
         auto& self = *static_cast<worker*>(current);
         int none = 0;
         if (!is_forked_child && self.slot_.signal.compare_exchange_strong(none, signal)) {
@@ -193,13 +194,13 @@ struct worker_invitation {
     uint64 index = 0;
     uint64 output = 0;
 
-    TARE_DETAIL_COLD std::string as_variable() const {
+    TARE_DETAIL_COLD std::string as_variable() const noexcept {
         return concat(
             {variable, "=", supervisor, ",", run_number, ",", memory, ",", index, ",", output});
     }
 
     /// False too for a program that a worker's `main` started, and that merely inherited it.
-    TARE_DETAIL_COLD bool read() {
+    TARE_DETAIL_COLD bool read() noexcept {
         string_view text = os::environment(variable);
         for (uint64* field : {&supervisor, &run_number, &memory, &index, &output}) {
             if (!parse_integer(take_until(text, ','), *field)) return false;
@@ -207,7 +208,7 @@ struct worker_invitation {
         return supervisor == static_cast<uint64>(::getppid());
     }
 
-    [[noreturn]] TARE_DETAIL_COLD void accept() const {
+    [[noreturn]] TARE_DETAIL_COLD void accept() const noexcept {
         ::unsetenv(variable);
         os::shared_memory shared;
         if (!shared.attach(static_cast<int>(memory)))

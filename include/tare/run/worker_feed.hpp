@@ -14,12 +14,12 @@ public:
 
     bool empty() const noexcept { return text_.empty(); }
 
-    TARE_DETAIL_COLD void add(string_view more) {
+    TARE_DETAIL_COLD void add(string_view more) noexcept {
         text_.append(more);
         if (text_.size() > 4 * kept_at_each_end) trim();
     }
 
-    TARE_DETAIL_COLD std::string take() {
+    TARE_DETAIL_COLD std::string take() noexcept {
         if (text_.size() > 2 * kept_at_each_end) trim();
         if (dropped_ != 0)
             text_.insert(kept_at_each_end,
@@ -60,7 +60,7 @@ public:
         return fields;
     }
 
-    TARE_DETAIL_NOINLINE void digest() {
+    TARE_DETAIL_NOINLINE void digest() noexcept {
         string_view rest = arrived;
         for (size_t end = rest.find('\n'); end != string_view::npos; end = rest.find('\n')) {
             take_line({rest.data(), end + 1});
@@ -71,7 +71,7 @@ public:
 
     /// Ends the open case on behalf of a worker that cannot. `cause` is empty if it did not fail.
     TARE_DETAIL_COLD void end_case(status outcome, uint64 nanoseconds, uint64 failures,
-                                   string_view reason, string_view cause) {
+                                   string_view reason, string_view cause) noexcept {
         event_fields fields = open_case();
         fields.encoded();
         fields.encoded();
@@ -87,7 +87,7 @@ public:
     }
 
     /// Forgets the open case, so that it can be run afresh.
-    TARE_DETAIL_COLD void drop_case() {
+    TARE_DETAIL_COLD void drop_case() noexcept {
         queue_.resize(open_at_);
         output.take();
         is_in_case_ = false;
@@ -107,7 +107,7 @@ public:
     }
 
     /// Frees what was popped, once that is most of the queue.
-    TARE_DETAIL_COLD void compact() {
+    TARE_DETAIL_COLD void compact() noexcept {
         if (front_ <= queue_.size() / 2) return;
         queue_.erase(0, front_);
         open_at_ -= is_in_case_ ? front_ : 0;
@@ -148,9 +148,9 @@ private:
         ++cases_begun;
     }
 
-    TARE_DETAIL_COLD void take_output(event_fields& fields) { output.add(fields.text()); }
+    TARE_DETAIL_COLD void take_output(event_fields& fields) noexcept { output.add(fields.text()); }
 
-    TARE_DETAIL_COLD void write_output_to(std::string& events) {
+    TARE_DETAIL_COLD void write_output_to(std::string& events) noexcept {
         string_writer out(events);
         event(out, "output") << output.take();
     }

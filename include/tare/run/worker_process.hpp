@@ -23,7 +23,8 @@ public:
 
     /// Like `fork`: 0 in the new process, by then printing into its pipe, and negative on failure.
     /// With an invitation, that process runs this program anew.
-    TARE_DETAIL_COLD pid_t start(board& shared, size_t index, worker_invitation* invitation) {
+    TARE_DETAIL_COLD pid_t start(board& shared, size_t index,
+                                 worker_invitation* invitation) noexcept {
         slot_ = &shared.slot(index);
         reset();
         int ends[2];
@@ -53,7 +54,7 @@ public:
     }
 
     /// Takes in what it has sent and printed.
-    TARE_DETAIL_COLD void read() {
+    TARE_DETAIL_COLD void read() noexcept {
         std::string printed;
         // Whoever printed these bytes cannot end its row until this flag is clear. So, once the
         // events are read too, they belong to the row that is open.
@@ -75,7 +76,7 @@ public:
     }
 
     /// Kills it if it has outrun its row's limit or, outside a row, `other_limit`.
-    TARE_DETAIL_COLD void enforce_time_limit(uint64 other_limit) {
+    TARE_DETAIL_COLD void enforce_time_limit(uint64 other_limit) noexcept {
         limit_ = other_limit;
         if (feed.is_in_case()) {
             event_fields fields = feed.open_case();
@@ -86,7 +87,7 @@ public:
             kill(killed_for::timeout);
     }
 
-    TARE_DETAIL_COLD void kill(killed_for reason) {
+    TARE_DETAIL_COLD void kill(killed_for reason) noexcept {
         killed = reason;
         begun_when_killed_ = feed.cases_begun;
         ::kill(pid_, SIGSTOP);
@@ -100,7 +101,7 @@ public:
     }
 
     /// True, once, when it has ended. What it left running ends with it.
-    TARE_DETAIL_COLD bool reap() {
+    TARE_DETAIL_COLD bool reap() noexcept {
         if (!has_ended()) return false;
         ::kill(-pid_, SIGKILL);
         status_ = os::wait_for(pid_);
@@ -112,7 +113,7 @@ public:
     bool began_a_row() const noexcept { return feed.cases_begun != begun_at_start_; }
 
     /// How it ended, on the first line, and then its stack.
-    TARE_DETAIL_COLD std::string describe_end(os::stack_namer& namer) const {
+    TARE_DETAIL_COLD std::string describe_end(os::stack_namer& namer) const noexcept {
         const int signal = slot_->signal;
         // The first signal is the cause; the handler may have met another.
         const std::string how = killed == killed_for::timeout ? timeout_message(limit_)
@@ -123,7 +124,7 @@ public:
     }
 
     /// For a worker that died with a case open. Returns how the case ended.
-    TARE_DETAIL_COLD status end_open_case(os::stack_namer& namer) {
+    TARE_DETAIL_COLD status end_open_case(os::stack_namer& namer) noexcept {
         if (killed == killed_for::timeout && begun_when_killed_ != feed.cases_begun) {
             feed.drop_case();  // The slow row ended just in time; its successor gets another go.
             return status::not_run;
@@ -148,7 +149,7 @@ public:
     void disown() noexcept { output_.reset(); }
 
 private:
-    TARE_DETAIL_COLD void reset() {
+    TARE_DETAIL_COLD void reset() noexcept {
         slot_->has_attached = slot_->is_leaving = slot_->is_reading_output = false;
         slot_->is_busy = true;
         slot_->signal = 0;
