@@ -8,7 +8,7 @@ from harness import SOURCES, Row, build, interleaved, peak_megabytes, wall_time
 def measure() -> Iterator[Row]:
     tare = build("rows_tare", SOURCES / "rows_tare.cpp")
     gtest = build("rows_gtest", SOURCES / "rows_gtest.cpp", "-lgtest_main", "-lgtest")
-    million = [tare, "--filter=million"]
+    million = [str(tare), "--filter=million"]
     isolated, in_process, theirs = interleaved(
         5,
         wall_time(*million),

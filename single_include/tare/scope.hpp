@@ -82,12 +82,21 @@ namespace tare::detail {
 // The light headers cannot afford <atomic>, which alone costs more than all of doctest's header.
 template <class T>
 T load_relaxed(const T& shared) noexcept {
-    return __atomic_load_n(&shared, __ATOMIC_RELAXED);
+    // A microcontroller has no 64-bit atomics, not even in its libraries.
+    if constexpr (sizeof(T) > sizeof(void*)) {
+        return const_cast<const volatile T&>(shared);
+    } else {
+        return __atomic_load_n(&shared, __ATOMIC_RELAXED);
+    }
 }
 
 template <class T>
 void store_relaxed(T& shared, T value) noexcept {
-    __atomic_store_n(&shared, value, __ATOMIC_RELAXED);
+    if constexpr (sizeof(T) > sizeof(void*)) {
+        const_cast<volatile T&>(shared) = value;
+    } else {
+        __atomic_store_n(&shared, value, __ATOMIC_RELAXED);
+    }
 }
 
 }

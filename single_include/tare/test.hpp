@@ -82,12 +82,21 @@ namespace tare::detail {
 // The light headers cannot afford <atomic>, which alone costs more than all of doctest's header.
 template <class T>
 T load_relaxed(const T& shared) noexcept {
-    return __atomic_load_n(&shared, __ATOMIC_RELAXED);
+    // A microcontroller has no 64-bit atomics, not even in its libraries.
+    if constexpr (sizeof(T) > sizeof(void*)) {
+        return const_cast<const volatile T&>(shared);
+    } else {
+        return __atomic_load_n(&shared, __ATOMIC_RELAXED);
+    }
 }
 
 template <class T>
 void store_relaxed(T& shared, T value) noexcept {
-    __atomic_store_n(&shared, value, __ATOMIC_RELAXED);
+    if constexpr (sizeof(T) > sizeof(void*)) {
+        const_cast<volatile T&>(shared) = value;
+    } else {
+        __atomic_store_n(&shared, value, __ATOMIC_RELAXED);
+    }
 }
 
 }
@@ -1277,8 +1286,24 @@ bound_case<Body, as_dataset<Dataset>, Options...> bind_case(Body body, Dataset&&
             static_cast<Options&&>(options)...};
 }
 
-/// A case with neither dataset nor options: the commonest kind, so it instantiates no template.
-class plain_case : case_rows {
+/// A case with no dataset. It must be constructed in place: GCC takes a variable that is only
+/// ever assigned a function's result to be unused, and drops it.
+template <class... Options>
+class plain_case {
+public:
+    plain_case(const char* (*suite)(), const char* file, unsigned line, void (*body)(),
+               const char* name, Options... options)
+        : bound_({body}, {}, static_cast<Options&&>(options)...),
+          entry_(suite, file, line, name, nullptr, &bound_) {}
+
+private:
+    bound_case<function_body<>, single_row, Options...> bound_;
+    registered_case entry_;
+};
+
+/// The commonest kind, which is quicker to compile on its own.
+template <>
+class plain_case<> : case_rows {
 public:
     TARE_DETAIL_NOINLINE plain_case(const char* (*suite)(), const char* file, unsigned line,
                                     void (*body)(), const char* name) noexcept
@@ -1295,26 +1320,6 @@ private:
     void (*body_)();
     registered_case entry_;
 };
-
-template <class... Options>
-class marked_case {
-public:
-    marked_case(const char* (*suite)(), const char* file, unsigned line, void (*body)(),
-                const char* name, Options... options)
-        : bound_({body}, {}, static_cast<Options&&>(options)...),
-          entry_(suite, file, line, name, nullptr, &bound_) {}
-
-private:
-    bound_case<function_body<>, single_row, Options...> bound_;
-    registered_case entry_;
-};
-
-template <class... Options>
-choose<sizeof...(Options) == 0, plain_case, marked_case<Options...>> register_case(
-    const char* (*suite)(), const char* file, unsigned line, void (*body)(), const char* name,
-    Options... options) {
-    return {suite, file, line, body, name, static_cast<Options&&>(options)...};
-}
 
 }
 
@@ -1348,11 +1353,11 @@ TARE_DETAIL_USER_VALUES_END
 
 #define TARE_DETAIL_WHERE ::tare::detail::suite_signature<tare_enclosing_suite>, __FILE__, __LINE__
 
-#define TARE_DETAIL_TEST(id, ...)                                          \
-    TARE_DETAIL_COUNTER_TAKEN                                              \
-    static void id();                                                      \
-    [[maybe_unused]] static const auto TARE_DETAIL_PASTE(id, _entry) =     \
-        ::tare::detail::register_case(TARE_DETAIL_WHERE, id, __VA_ARGS__); \
+#define TARE_DETAIL_TEST(id, ...)                                                                \
+    TARE_DETAIL_COUNTER_TAKEN                                                                    \
+    static void id();                                                                            \
+    static const ::tare::detail::plain_case TARE_DETAIL_PASTE(id, _entry)(TARE_DETAIL_WHERE, id, \
+                                                                          __VA_ARGS__);          \
     static void id()
 
 #define TARE_DETAIL_REGISTER_ROWS(id, name, ...)                                \
@@ -1609,7 +1614,7 @@ auto values(const char* column, Container&& items) {
 #define TARE_DETAIL_HAS_CHECK_EXPRESSION_HPP
 // Takes a checked expression apart, so that a failure can show both operands.
 //
-// `capture::start << a == b` parses as `(capture::start << a) == b`. Scalars are held by value,
+// `capture{} << a == b` parses as `(capture{} << a) == b`. Scalars are held by value,
 // which admits bit-fields, packed members and constants with no definition; objects are held by
 // reference. Nothing is judged until the whole expression is known, so `&&`, `||`, `?:` and chained
 // comparisons keep their meaning.
@@ -1696,7 +1701,7 @@ struct operand {
 // A namespace of its own leaves each check only two candidates for the first `<<`.
 namespace capturing {
 
-enum class capture { start };
+struct capture {};  // For anything but a class, GCC warns about a `+` inside `<<`.
 
 template <class T, typename held<T>::by_value = 0>
 operand<T> operator<<(capture, T value) {
@@ -1778,10 +1783,10 @@ auto operator>>(operand<L&>&& left, R& right) {
 }
 
 // In `TARE_CHECK(got, want)` or `TARE_CHECK(a == b, "why")` the comma would discard the real test.
-template <class T, class R>
-bool operator,(operand<T>&&, R last) {
-    static_assert(is_same<R, bool>, "tare: a check takes one expression; see TARE_CONTEXT");
-    return static_cast<bool>(last);
+template <class T, class Last, only_if<!is_same<bare<Last>, bool>> = 0>
+bool operator,(operand<T>&&, Last&&) {
+    static_assert(never<Last>, "tare: a check takes one expression; see TARE_CONTEXT");
+    return false;
 }
 
 template <class Op, class L, class R, class Last>
@@ -1880,10 +1885,10 @@ TARE_DETAIL_USER_VALUES_END
 
 #define TARE_DETAIL_SITE(then, expression) __FILE__, then TARE_DETAIL_QUOTE(__LINE__) " " expression
 
-#define TARE_DETAIL_CHECK(then, expression, ...)                                      \
-    TARE_DETAIL_CLANG_ALLOW("-Woverloaded-shift-op-parentheses")                      \
-    ::tare::detail::check(TARE_DETAIL_SITE(then, expression),                         \
-                          (::tare::detail::capturing::capture::start << __VA_ARGS__)) \
+#define TARE_DETAIL_CHECK(then, expression, ...)                                 \
+    TARE_DETAIL_CLANG_ALLOW("-Woverloaded-shift-op-parentheses")                 \
+    ::tare::detail::check(TARE_DETAIL_SITE(then, expression),                    \
+                          (::tare::detail::capturing::capture{} << __VA_ARGS__)) \
         TARE_DETAIL_CLANG_RESTORE
 
 /// Fails the case, and goes on, unless the expression is true. Yields whether it was.

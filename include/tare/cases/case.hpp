@@ -99,8 +99,24 @@ bound_case<Body, as_dataset<Dataset>, Options...> bind_case(Body body, Dataset&&
             static_cast<Options&&>(options)...};
 }
 
-/// A case with neither dataset nor options: the commonest kind, so it instantiates no template.
-class plain_case : case_rows {
+/// A case with no dataset. It must be constructed in place: GCC takes a variable that is only
+/// ever assigned a function's result to be unused, and drops it.
+template <class... Options>
+class plain_case {
+public:
+    plain_case(const char* (*suite)(), const char* file, unsigned line, void (*body)(),
+               const char* name, Options... options)
+        : bound_({body}, {}, static_cast<Options&&>(options)...),
+          entry_(suite, file, line, name, nullptr, &bound_) {}
+
+private:
+    bound_case<function_body<>, single_row, Options...> bound_;
+    registered_case entry_;
+};
+
+/// The commonest kind, which is quicker to compile on its own.
+template <>
+class plain_case<> : case_rows {
 public:
     TARE_DETAIL_NOINLINE plain_case(const char* (*suite)(), const char* file, unsigned line,
                                     void (*body)(), const char* name) noexcept
@@ -117,26 +133,6 @@ private:
     void (*body_)();
     registered_case entry_;
 };
-
-template <class... Options>
-class marked_case {
-public:
-    marked_case(const char* (*suite)(), const char* file, unsigned line, void (*body)(),
-                const char* name, Options... options)
-        : bound_({body}, {}, static_cast<Options&&>(options)...),
-          entry_(suite, file, line, name, nullptr, &bound_) {}
-
-private:
-    bound_case<function_body<>, single_row, Options...> bound_;
-    registered_case entry_;
-};
-
-template <class... Options>
-choose<sizeof...(Options) == 0, plain_case, marked_case<Options...>> register_case(
-    const char* (*suite)(), const char* file, unsigned line, void (*body)(), const char* name,
-    Options... options) {
-    return {suite, file, line, body, name, static_cast<Options&&>(options)...};
-}
 
 }
 
@@ -170,11 +166,11 @@ TARE_DETAIL_USER_VALUES_END
 
 #define TARE_DETAIL_WHERE ::tare::detail::suite_signature<tare_enclosing_suite>, __FILE__, __LINE__
 
-#define TARE_DETAIL_TEST(id, ...)                                          \
-    TARE_DETAIL_COUNTER_TAKEN                                              \
-    static void id();                                                      \
-    [[maybe_unused]] static const auto TARE_DETAIL_PASTE(id, _entry) =     \
-        ::tare::detail::register_case(TARE_DETAIL_WHERE, id, __VA_ARGS__); \
+#define TARE_DETAIL_TEST(id, ...)                                                                \
+    TARE_DETAIL_COUNTER_TAKEN                                                                    \
+    static void id();                                                                            \
+    static const ::tare::detail::plain_case TARE_DETAIL_PASTE(id, _entry)(TARE_DETAIL_WHERE, id, \
+                                                                          __VA_ARGS__);          \
     static void id()
 
 #define TARE_DETAIL_REGISTER_ROWS(id, name, ...)                                \

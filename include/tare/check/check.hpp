@@ -86,10 +86,10 @@ TARE_DETAIL_USER_VALUES_END
 
 #define TARE_DETAIL_SITE(then, expression) __FILE__, then TARE_DETAIL_QUOTE(__LINE__) " " expression
 
-#define TARE_DETAIL_CHECK(then, expression, ...)                                      \
-    TARE_DETAIL_CLANG_ALLOW("-Woverloaded-shift-op-parentheses")                      \
-    ::tare::detail::check(TARE_DETAIL_SITE(then, expression),                         \
-                          (::tare::detail::capturing::capture::start << __VA_ARGS__)) \
+#define TARE_DETAIL_CHECK(then, expression, ...)                                 \
+    TARE_DETAIL_CLANG_ALLOW("-Woverloaded-shift-op-parentheses")                 \
+    ::tare::detail::check(TARE_DETAIL_SITE(then, expression),                    \
+                          (::tare::detail::capturing::capture{} << __VA_ARGS__)) \
         TARE_DETAIL_CLANG_RESTORE
 
 /// Fails the case, and goes on, unless the expression is true. Yields whether it was.

@@ -2,7 +2,7 @@
 #pragma once
 // Takes a checked expression apart, so that a failure can show both operands.
 //
-// `capture::start << a == b` parses as `(capture::start << a) == b`. Scalars are held by value,
+// `capture{} << a == b` parses as `(capture{} << a) == b`. Scalars are held by value,
 // which admits bit-fields, packed members and constants with no definition; objects are held by
 // reference. Nothing is judged until the whole expression is known, so `&&`, `||`, `?:` and chained
 // comparisons keep their meaning.
@@ -92,7 +92,7 @@ struct operand {
 // A namespace of its own leaves each check only two candidates for the first `<<`.
 namespace capturing {
 
-enum class capture { start };
+struct capture {};  // For anything but a class, GCC warns about a `+` inside `<<`.
 
 template <class T, typename held<T>::by_value = 0>
 operand<T> operator<<(capture, T value) {
@@ -174,10 +174,10 @@ auto operator>>(operand<L&>&& left, R& right) {
 }
 
 // In `TARE_CHECK(got, want)` or `TARE_CHECK(a == b, "why")` the comma would discard the real test.
-template <class T, class R>
-bool operator,(operand<T>&&, R last) {
-    static_assert(is_same<R, bool>, "tare: a check takes one expression; see TARE_CONTEXT");
-    return static_cast<bool>(last);
+template <class T, class Last, only_if<!is_same<bare<Last>, bool>> = 0>
+bool operator,(operand<T>&&, Last&&) {
+    static_assert(never<Last>, "tare: a check takes one expression; see TARE_CONTEXT");
+    return false;
 }
 
 template <class Op, class L, class R, class Last>

@@ -61,7 +61,7 @@ TARE_DETAIL_COLD inline bool dies(void (*statement)(void*), void* context, text_
     if (failed_checks.exchange(failed_before) != failed_before) {
         instead << "a check inside it failed";
     } else if (!survived.empty() || os::ended_well(status)) {
-        instead << (survived.empty() ? os::describe_end(status) : survived);
+        instead << (survived.empty() ? "it exited with status 0" : survived.c_str());
     } else if (printed.find(view_of(text)) == string_view::npos) {
         print_quoted(instead << "it " << os::describe_end(status) << ", but did not print ", text,
                      '"');

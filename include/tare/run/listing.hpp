@@ -19,7 +19,7 @@ TARE_DETAIL_COLD inline void write_cmake_argument(writer& out, string_view text)
 }
 
 /// Writes calls of `tare_add_test(NAME LABELS STATE ARGUMENTS...)`, which
-/// cmake/tare_discover_tests.cmake defines.
+/// cmake/tare_add_tests.cmake defines.
 class ctest_lister {
 public:
     ctest_lister(writer& out, plan& rows, uint64 seed) : out_(out), rows_(rows), seed_(seed) {}
@@ -96,6 +96,7 @@ TARE_DETAIL_COLD inline void write_ctest_entries(writer& out, plan& rows, uint64
         while (end < rows.size() && rows[end].from == rows[first].from) ++end;
         lister.write_case(first, end);
     }
+    out << "# end of tare cases\n";
 }
 
 }

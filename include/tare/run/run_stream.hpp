@@ -2,6 +2,7 @@
 #pragma once
 // The event stream of the run that this process is making, from its header to its last line.
 
+#include "../os/signals.hpp"
 #include "../os/ticks.hpp"
 #include "../report/log_reader.hpp"
 #include "flag_values.hpp"

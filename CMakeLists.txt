@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.21)
+project(tare VERSION 0.1.0 DESCRIPTION "Tests and measurements in one header" LANGUAGES CXX)
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+include(cmake/tare_functions.cmake)
+find_package(Threads REQUIRED)
+
+add_library(tare INTERFACE)
+add_library(tare::tare ALIAS tare)
+target_include_directories(tare INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(tare INTERFACE cxx_std_17)
+target_link_libraries(tare INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+
+option(TARE_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
+if(TARE_INSTALL)
+    set(package_folder ${CMAKE_INSTALL_DATADIR}/cmake/tare)
+    write_basic_package_version_file(tare-config-version.cmake
+        COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+    install(DIRECTORY include/ TYPE INCLUDE)
+    install(TARGETS tare EXPORT tare-targets)
+    install(EXPORT tare-targets NAMESPACE tare:: DESTINATION ${package_folder})
+    install(DIRECTORY cmake/ DESTINATION ${package_folder})
+    install(FILES ${PROJECT_BINARY_DIR}/tare-config-version.cmake DESTINATION ${package_folder})
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+    enable_testing()
+    add_executable(files examples/files/main.cpp)
+    target_link_libraries(files PRIVATE tare::tare)
+    tare_discover_tests(files)
+endif()

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: MIT
+// Datasets that are wrong, or huge, as the variable DATASET says.
+
+#include <tare/test.hpp>
+
+#include <unistd.h>
+
+#include <climits>
+#include <csignal>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace {
+
+bool is(const char* kind) {
+    const char* const chosen = std::getenv("DATASET");
+    return chosen != nullptr && std::string(chosen) == kind;
+}
+
+std::vector<int> listed() {
+    if (is("throws")) throw std::runtime_error("no such file");
+    if (is("crashes")) std::raise(SIGSEGV);
+    if (is("checks")) TARE_REQUIRE(1 == 2);
+    if (is("skips")) TARE_SKIP("no device");
+    if (is("empty")) return {};
+    if (is("changes")) return {1, getpid()};
+    return {1, is("duplicate") ? 1 : 2};
+}
+
+}
+
+TARE_TEST("twin") {}
+TARE_TEST(is("same name") ? "twin" : is("named like a row") ? "list@v=2" : "other") {}
+
+TARE_DATA_TEST("list", (int v), tare::values("v", listed())) {
+    if (is("changes") && v == 1) std::abort();
+}
+
+TARE_DATA_TEST("zip", (int, int),
+               tare::zip(tare::range("a", 0, 3), tare::range("b", 0, is("unequal") ? 4 : 3))) {}
+TARE_DATA_TEST("step", (int),
+               tare::range("n", 0, 2,
+                           is("zero step")   ? 0
+                           : is("backwards") ? -1
+                                             : 1)) {}
+TARE_DATA_TEST("sign", (unsigned), tare::range("n", is("negative") ? -1 : 0, 2U)) {}
+TARE_DATA_TEST("parts", (int),
+               tare::range("n", 0, 2) + tare::range("n", is("overlap") ? 1 : 2, 4)) {}
+TARE_DATA_TEST("colons", (const char*, const char*),
+               tare::values("a", {"x", "x:b=y"}) *
+                   tare::values("b", {"z", is("ambiguous") ? "y:b=z" : "w"})) {}
+
+TARE_DATA_TEST("huge", (long long m, long long n),
+               tare::range("m", 0LL,
+                           is("overflow") ? LLONG_MAX
+                           : is("huge")   ? 1LL << 30
+                                          : 1) *
+                   tare::range("n", 0LL, is("huge") ? 1LL << 30 : 3)) {
+    TARE_CHECK(m + n != 123456789 + 987654321);
+}

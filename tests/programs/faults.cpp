@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: MIT
+// Every way for a case to go wrong, between a first and a last case that pass.
+
+#include <tare/test.hpp>
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+#include <thread>
+
+namespace {
+
+int cases_before = 0;
+int* volatile nowhere = nullptr;
+volatile bool goes_on = true;
+
+int dive(int depth) {
+    volatile char pad[512];
+    pad[0] = static_cast<char>(depth);
+    return goes_on ? dive(depth + 1) + pad[0] : 0;
+}
+
+[[gnu::noinline]] void write_to_nowhere() { *nowhere = 1; }
+
+void hang() {
+    while (goes_on) std::this_thread::yield();
+}
+
+/// Starts a child outside the worker's process group, and writes both ids to the file PIDS.
+void start_child_and_tell() {
+    const pid_t child = fork();
+    if (child == 0) {
+        setsid();
+        for (;;) pause();
+    }
+    std::FILE* const file = std::fopen(std::getenv("PIDS"), "w");
+    std::fprintf(file, "%d %d\n", getpid(), child);
+    std::fclose(file);
+}
+
+}
+
+TARE_TEST("first") { ++cases_before; }
+
+TARE_TEST("passes") {}
+TARE_TEST("fatal") { TARE_REQUIRE(cases_before == 0); }
+TARE_TEST("null write") {
+    TARE_CHECK(1 == 2);
+    std::printf("a line\nhalf a line");
+    write_to_nowhere();
+}
+TARE_TEST("raise") { std::raise(SIGSEGV); }
+TARE_TEST("stack overflow") { dive(0); }
+TARE_TEST("abort") { std::abort(); }
+TARE_TEST("exit") { std::exit(0); }
+TARE_TEST("quick exit") { std::quick_exit(0); }
+TARE_TEST("_exit") { _exit(0); }
+TARE_TEST("killed") { std::raise(SIGKILL); }
+TARE_TEST("closes descriptors") {
+    for (int fd = 0; fd < 1024; ++fd) close(fd);
+    TARE_CHECK(1 == 2);
+}
+TARE_TEST("known, but crashes", tare::expected_failure("another fault")) {
+    TARE_CHECK(false);
+    std::abort();
+}
+TARE_TEST("fatal on a thread") {
+    std::thread([] { TARE_REQUIRE(1 == 2); }).join();
+    std::abort();
+}
+TARE_TEST("known, on a thread", tare::expected_failure("on purpose")) {
+    std::thread([] { TARE_REQUIRE(1 == 2); }).join();
+}
+TARE_TEST("fatal in noexcept") {
+    []() noexcept { TARE_REQUIRE(1 == 2); }();
+    std::abort();
+}
+TARE_TEST("fails, then skips") {
+    TARE_CHECK(1 == 2);
+    TARE_SKIP("too late");
+}
+TARE_TEST("skips") { TARE_SKIP("not here"); }
+TARE_TEST("fails in a child") {
+    const pid_t child = fork();
+    if (child == 0) TARE_CHECK(1 == 2);
+    if (child != 0) waitpid(child, nullptr, 0);
+}
+
+#ifdef __cpp_exceptions
+TARE_TEST("throws") { throw std::runtime_error("stray"); }
+TARE_TEST("known, but throws", tare::expected_failure("another fault")) { throw 7; }
+TARE_TEST("throws on a thread") {
+    std::thread([] { throw std::runtime_error("stray"); }).join();
+}
+TARE_TEST("swallows a fatal check") {
+    try {
+        TARE_REQUIRE(1 == 2);
+    } catch (...) {
+    }
+}
+#endif
+
+TARE_TEST("hangs", tare::timeout(0.1)) { hang(); }
+TARE_TEST("hangs with a child") {
+    start_child_and_tell();
+    hang();
+}
+TARE_TEST("hangs deaf", tare::timeout(0.1)) {
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, nullptr);
+    hang();
+}
+TARE_TEST("hangs printing", tare::timeout(0.5)) {
+    const std::string line(999, 'x');
+    while (goes_on) std::puts(line.c_str());
+}
+TARE_TEST("prints 100 MB") {
+    const std::string line(9999, 'x');
+    for (int i = 0; i < 10000; ++i) std::puts(line.c_str());
+}
+TARE_TEST("naps") { std::this_thread::sleep_for(std::chrono::milliseconds(150)); }
+TARE_TEST("naps within its own limit", tare::timeout(60)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(150));
+}
+TARE_TEST("naps past its own limit", tare::timeout(0.01)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(150));
+}
+
+TARE_TEST("a million failures") {
+    for (int i = 0; i < 1'000'000; ++i) TARE_CHECK(i < 0);
+}
+TARE_TEST("leaks") {
+    std::thread([] { nowhere = new int[100]; }).join();
+    nowhere = nullptr;
+}
+TARE_TEST("overflows the heap") {
+    nowhere = new int[1];
+    nowhere[1] = 0;
+}
+TARE_TEST("races") {
+    std::thread other([] { ++cases_before; });
+    ++cases_before;
+    other.join();
+}
+TARE_TEST("fails at exit") {
+    std::atexit([] { TARE_CHECK(1 == 2); });
+}
+
+TARE_TEST("deaths") {
+    const int before = cases_before;
+    TARE_CHECK_DIES(std::abort());
+    TARE_CHECK_DIES(++cases_before; std::_Exit(3));
+    TARE_CHECK_DIES_WITH("last words", std::fputs("my last words", stderr); std::abort());
+    TARE_CHECK(cases_before == before);
+}
+TARE_TEST("survivals") {
+    TARE_CHECK_DIES(std::puts("alive"));
+    TARE_CHECK_DIES(std::_Exit(0));
+    TARE_CHECK_DIES(TARE_REQUIRE(1 == 2));
+    TARE_CHECK_DIES_WITH("other words", std::abort());
+#ifdef __cpp_exceptions
+    TARE_CHECK_DIES(throw 7);
+#endif
+}
+
+TARE_TEST("last") { std::printf("after %d", cases_before); }

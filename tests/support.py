@@ -1,0 +1,159 @@
+"""Builds the test programs and runs them as a user would."""
+
+import fcntl
+import functools
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Callable, Mapping, NoReturn, Sequence
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAMS = ROOT / "tests" / "programs"
+STRICT = (
+    "-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast -Wcast-qual "
+    "-Wdouble-promotion -Wundef -Wnon-virtual-dtor -Wformat=2 -Werror"
+).split()
+BARE = ["-fno-exceptions", "-fno-rtti"]
+CONFIGURATIONS = {
+    "gcc": ["g++", "-std=c++17", "-g"],
+    "clang": ["clang++", "-std=c++17", "-O2"],
+    "gcc-20": ["g++", "-std=c++20", "-O2"],
+    "clang-20": ["clang++", "-std=c++20"],
+    "gcc-bare": ["g++", "-std=c++17", "-O1", *BARE],
+    "clang-bare": ["clang++", "-std=c++17", *BARE],
+    "asan": ["g++", "-std=c++17", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover"],
+    "tsan": ["g++", "-std=c++17", "-g1", "-fsanitize=thread"],
+}
+
+Word = str | Path
+Json = dict[str, Any]
+
+
+def need(*tools: str) -> None:
+    for tool in tools:
+        if shutil.which(tool) is None:
+            pytest.skip(f"{tool} is not installed")
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    def expect(self, status: int) -> "Outcome":
+        assert self.status == status, f"{self.out[-4000:]}\n{self.err[-4000:]}"
+        return self
+
+
+def run(
+    *command: Word, env: Mapping[str, str] | None = None, cwd: Path | None = None, stdin: bytes = b""
+) -> Outcome:
+    done = subprocess.run(
+        command, capture_output=True, input=stdin, env={**os.environ, **(env or {})}, cwd=cwd, timeout=600, check=False
+    )
+    return Outcome(done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace"))
+
+
+@functools.cache
+def build_folder() -> Path:
+    """One for each state of the sources, so that nothing stale is ever run."""
+    digest = hashlib.sha256()
+    for folder in ("include", "single_include", "tests", "examples"):
+        for path in sorted((ROOT / folder).rglob("*.[ch]pp")):
+            digest.update(path.read_bytes())
+    folder_path = ROOT / "build" / "tests" / digest.hexdigest()[:12]
+    for old in folder_path.parent.glob("*"):
+        if old != folder_path:
+            shutil.rmtree(old, ignore_errors=True)
+    folder_path.mkdir(parents=True, exist_ok=True)
+    return folder_path
+
+
+def made_by(name: str, command: Sequence[Word]) -> Path:
+    """Runs a compiler once, however many test processes want its output."""
+    need(str(command[0]))
+    target = build_folder() / hashlib.sha256(repr(command).encode()).hexdigest()[:12] / name
+    target.parent.mkdir(exist_ok=True)
+    with open(target.parent / "lock", "w", encoding="utf-8") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not target.exists():
+            run(*command, "-o", target).expect(0)
+    return target
+
+
+def compiler(configuration: str = "gcc") -> list[str]:
+    return [*CONFIGURATIONS[configuration], *STRICT, "-pthread", f"-I{ROOT / 'include'}"]
+
+
+def program(name: str, configuration: str = "gcc", main: str | None = "main", flags: Sequence[str] = ()) -> Path:
+    """tests/programs/NAME.cpp, linked with the file that holds `main`."""
+    command = compiler(configuration)
+    objects = [made_by("main.o", [*command, "-c", PROGRAMS / f"{main}.cpp"])] if main else []
+    return made_by(name, [*command, PROGRAMS / f"{name}.cpp", *objects, *flags])
+
+
+def strict_json(text: str | bytes) -> Json:
+    def refuse(constant: str) -> NoReturn:
+        raise ValueError(f"{constant} is not JSON")
+
+    document: Json = json.loads(text, parse_constant=refuse)
+    return document
+
+
+@dataclass
+class Report(Outcome):
+    document: Json
+
+    @property
+    def cases(self) -> dict[str, Json]:
+        return {case["name"]: case for case in self.document["cases"]}
+
+    @property
+    def statuses(self) -> dict[str, str]:
+        return {name: case["status"] for name, case in self.cases.items()}
+
+    def messages(self, name: str) -> list[str]:
+        return [failure["message"] for failure in self.cases[name]["failures"]]
+
+    def measurements(self, name: str) -> dict[str, Json]:
+        return {each["name"]: each for each in self.cases[name]["measurements"]}
+
+
+def report(*command: Word, status: int, env: Mapping[str, str] | None = None) -> Report:
+    """Runs with a JSON report beside the console."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "report.json"
+        done = run(*command, f"--report=json:{path}", env=env, cwd=Path(folder)).expect(status)
+        return Report(done.status, done.out, done.err, strict_json(path.read_bytes()))
+
+
+def listed(*command: Word) -> list[str]:
+    return run(*command, "--list-tests").expect(0).out.split("\n")[:-1]
+
+
+def peak_kilobytes(*command: Word, status: int = 0) -> int:
+    need("/usr/bin/time")
+    return int(run("/usr/bin/time", "-f", "%M", *command).expect(status).err.split()[-1])
+
+
+def eventually(condition: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + 30
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return condition()
+
+
+def is_running(pid: int) -> bool:
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
