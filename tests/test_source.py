@@ -75,3 +75,13 @@ def test_ids_do_not_depend_on_link_order(tmp_path: Path) -> None:
         run("g++", "-flto", *objects, cwd=tmp_path).expect(0)
         listings.append(run(tmp_path / "a.out", "--list-tests", "--exclude=million").expect(0).out)
     assert listings[0] == listings[1] and listings[0].startswith("prints@n=0\n")
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda path: str(path.name))
+def test_the_docs_compile_and_their_links_lead_somewhere(page: Path) -> None:
+    text = page.read_text()
+    snippets = re.findall(r"^```cpp\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    source = "".join(f"#include <{name}>\n" for name in ("tare/tare.hpp", "algorithm", "random", "vector")) + "".join(snippets)
+    run("g++", "-std=c++17", "-fsyntax-only", f"-I{INCLUDE.parent}", "-xc++", "-", stdin=source.encode()).expect(0)
+    for target in re.findall(r"\]\(([\w./-]+\.md)", text):
+        assert (page.parent / target).exists(), target

@@ -55,8 +55,8 @@ def test_coverage_survives_a_crash(tmp_path: Path, configuration: str, gcov: lis
     run(*compiler(configuration), "--coverage", "faults.o", "main.o", "-o", "faults", cwd=tmp_path).expect(0)
     run("./faults", "--case=first", "--case=abort", "--case=last", cwd=tmp_path).expect(1)
     lines = run(*gcov, "--stdout", "faults.o", cwd=tmp_path).expect(0).out
-    for name, count in (("first", "1"), ("last", "1"), ("fatal", "#####")):
-        assert re.search(rf'^ *{count}\*?: *\d+:TARE_TEST\("{name}"\)', lines, re.MULTILINE), name
+    for text, count in (("In the first worker", "1"), ("In the last worker", "1"), ("too late", "#####")):
+        assert re.search(rf"^ *{count}: *\d+:.*{text}", lines, re.MULTILINE), text
 
 
 def test_opencl_before_the_run() -> None:

@@ -33,7 +33,8 @@
 #define TARE_DETAIL_COLD __attribute__((noinline, cold))
 // One copy for the whole process, even across libraries built with hidden visibility.
 #define TARE_DETAIL_SHARED __attribute__((visibility("default")))
-#define TARE_DETAIL_UNLIKELY(...) __builtin_expect(static_cast<bool>(__VA_ARGS__), 0)
+#define TARE_DETAIL_LIKELY(...) (__builtin_expect((__VA_ARGS__) ? 1 : 0, 1) != 0)
+#define TARE_DETAIL_UNLIKELY(...) (__builtin_expect((__VA_ARGS__) ? 1 : 0, 0) != 0)
 
 // Passed as an argument from the call site, so that no inline body differs between files.
 #ifdef __cpp_exceptions
@@ -352,7 +353,7 @@ public:
 
 #else
 
-#include <time.h>
+#include <ctime>
 
 namespace tare::detail::os {
 
@@ -419,7 +420,7 @@ TARE_DETAIL_SHARED TARE_DETAIL_COLD inline void start_ticks() noexcept {
 }
 
 inline uint64 ticks() noexcept {
-    return __builtin_expect(ticks_are_cycles, 1) ? cycle_counter() : monotonic_nanoseconds();
+    return TARE_DETAIL_LIKELY(ticks_are_cycles) ? cycle_counter() : monotonic_nanoseconds();
 }
 
 /// Converts ticks by the rate seen since `start_ticks`. That span is at least half of any interval
@@ -699,7 +700,8 @@ struct worker_line {
 
     summary<int64> summarise() const noexcept {
         summary<int64> all;
-        for (size_t i = 0; i < value_count; ++i) all.add(all.of(values[i].worker, values[i].value));
+        for (size_t i = 0; i < value_count; ++i)
+            all.add(summary<int64>::of(values[i].worker, values[i].value));
         summary<int64> rest = folded;
         rest.straggler = most_distinct_workers;
         all.add(rest);
@@ -958,7 +960,7 @@ struct tally : name_tree<tally> {
 
     /// Workers must come in rising order.
     TARE_DETAIL_COLD void add(size_t worker, int64 value) noexcept {
-        if (worker >= most_distinct_workers) return folded.add(folded.of(worker, value));
+        if (worker >= most_distinct_workers) return folded.add(summary<int64>::of(worker, value));
         const bool is_full = (value_count & (value_count - 1)) == 0;  // It doubles from 1.
         if (is_full) {
             auto* const grown = new_zeroed<worker_value>(value_count * 2 + 1);
@@ -1230,7 +1232,7 @@ constexpr bool is_literal(const char (&source)[N]) noexcept {
 /// `last` is the probe that this site last used on this thread.
 template <bool IsLiteral>
 TARE_DETAIL_INLINE bool still_serves(const probe& last, const text_view& name) noexcept {
-    return __builtin_expect(load_relaxed(last.armed_under) == open_scope, 1) &&
+    return TARE_DETAIL_LIKELY(load_relaxed(last.armed_under) == open_scope) &&
            (IsLiteral || last.name() == name);
 }
 
@@ -1473,12 +1475,10 @@ namespace detail {
 /// Like `print`, but text stands bare, as in a sentence.
 template <class T>
 bool print_plain(writer& out, const T& value) {
-    if constexpr (is_same<T, char>) {
+    if constexpr (is_same<T, char> || is_same<T, text_view>) {
         out << value;
     } else if constexpr (is_text<T> && !compiles<users_printer, T>) {
         out << text_of(value);
-    } else if constexpr (is_same<T, text_view>) {
-        out << value;
     } else {
         return print(out, value);
     }
@@ -1654,7 +1654,7 @@ template <class T>
 class buffer<T, 0> {
 public:
     buffer() = default;
-    explicit buffer(size_t size) : items_(size != 0 ? new T[size]() : nullptr), size_(size) {}
+    explicit buffer(size_t size) : items_(new T[size]()), size_(size) {}
     buffer(const buffer& other) : buffer(other.size_) {
         for (size_t i = 0; i < size_; ++i) items_[i] = other.items_[i];
     }
@@ -1906,7 +1906,9 @@ private:
     detail::summary<sum_type> summarise() const noexcept {
         detail::summary<sum_type> values;
         for (size_t i = 0; i < size(); ++i) {
-            if (slots_[i].is_set) values.add(values.of(i, static_cast<sum_type>(slots_[i].value)));
+            if (slots_[i].is_set)
+                values.add(
+                    detail::summary<sum_type>::of(i, static_cast<sum_type>(slots_[i].value)));
         }
         return values;
     }

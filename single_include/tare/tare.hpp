@@ -33,7 +33,8 @@
 #define TARE_DETAIL_COLD __attribute__((noinline, cold))
 // One copy for the whole process, even across libraries built with hidden visibility.
 #define TARE_DETAIL_SHARED __attribute__((visibility("default")))
-#define TARE_DETAIL_UNLIKELY(...) __builtin_expect(static_cast<bool>(__VA_ARGS__), 0)
+#define TARE_DETAIL_LIKELY(...) (__builtin_expect((__VA_ARGS__) ? 1 : 0, 1) != 0)
+#define TARE_DETAIL_UNLIKELY(...) (__builtin_expect((__VA_ARGS__) ? 1 : 0, 0) != 0)
 
 // Passed as an argument from the call site, so that no inline body differs between files.
 #ifdef __cpp_exceptions
@@ -586,12 +587,10 @@ namespace detail {
 /// Like `print`, but text stands bare, as in a sentence.
 template <class T>
 bool print_plain(writer& out, const T& value) {
-    if constexpr (is_same<T, char>) {
+    if constexpr (is_same<T, char> || is_same<T, text_view>) {
         out << value;
     } else if constexpr (is_text<T> && !compiles<users_printer, T>) {
         out << text_of(value);
-    } else if constexpr (is_same<T, text_view>) {
-        out << value;
     } else {
         return print(out, value);
     }
@@ -1115,7 +1114,7 @@ public:
 
 #else
 
-#include <time.h>
+#include <ctime>
 
 namespace tare::detail::os {
 
@@ -1182,7 +1181,7 @@ TARE_DETAIL_SHARED TARE_DETAIL_COLD inline void start_ticks() noexcept {
 }
 
 inline uint64 ticks() noexcept {
-    return __builtin_expect(ticks_are_cycles, 1) ? cycle_counter() : monotonic_nanoseconds();
+    return TARE_DETAIL_LIKELY(ticks_are_cycles) ? cycle_counter() : monotonic_nanoseconds();
 }
 
 /// Converts ticks by the rate seen since `start_ticks`. That span is at least half of any interval
@@ -1359,7 +1358,8 @@ struct worker_line {
 
     summary<int64> summarise() const noexcept {
         summary<int64> all;
-        for (size_t i = 0; i < value_count; ++i) all.add(all.of(values[i].worker, values[i].value));
+        for (size_t i = 0; i < value_count; ++i)
+            all.add(summary<int64>::of(values[i].worker, values[i].value));
         summary<int64> rest = folded;
         rest.straggler = most_distinct_workers;
         all.add(rest);
@@ -1618,7 +1618,7 @@ struct tally : name_tree<tally> {
 
     /// Workers must come in rising order.
     TARE_DETAIL_COLD void add(size_t worker, int64 value) noexcept {
-        if (worker >= most_distinct_workers) return folded.add(folded.of(worker, value));
+        if (worker >= most_distinct_workers) return folded.add(summary<int64>::of(worker, value));
         const bool is_full = (value_count & (value_count - 1)) == 0;  // It doubles from 1.
         if (is_full) {
             auto* const grown = new_zeroed<worker_value>(value_count * 2 + 1);
@@ -1890,7 +1890,7 @@ constexpr bool is_literal(const char (&source)[N]) noexcept {
 /// `last` is the probe that this site last used on this thread.
 template <bool IsLiteral>
 TARE_DETAIL_INLINE bool still_serves(const probe& last, const text_view& name) noexcept {
-    return __builtin_expect(load_relaxed(last.armed_under) == open_scope, 1) &&
+    return TARE_DETAIL_LIKELY(load_relaxed(last.armed_under) == open_scope) &&
            (IsLiteral || last.name() == name);
 }
 
@@ -2925,7 +2925,7 @@ using shown_as =
 // calls as few templates as it can: at -O0 each is a function to compile.
 template <class Op, class L, class R>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<Op, L, R> both) {
-    if (__builtin_expect(holds<Op>(both.left.value, both.right.value), 1)) return true;
+    if (holds<Op>(both.left.value, both.right.value)) return true;
     const shown_as<bare<L>, bare<R>> left = both.left.value;
     const shown_as<bare<R>, bare<L>> right = both.right.value;
     const operands values{{print_erased<bare<decltype(left)>>, __builtin_addressof(left)},
@@ -2936,7 +2936,7 @@ TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<O
 
 template <class T>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, operand<T> one) {
-    if (__builtin_expect(static_cast<bool>(one.value), 1)) return true;
+    if (static_cast<bool>(one.value)) return true;
     const shown_as<bare<T>, void> value = one.value;
     const operands values{
         {print_erased<bare<decltype(value)>>, __builtin_addressof(value)}, nullptr, {}};
@@ -3314,8 +3314,9 @@ int compare_numbers(const Number& a, const Number& b) noexcept {
 /// Sorts `values`, of which there is at least one, and gives the mean of the middle one or two.
 TARE_DETAIL_COLD inline double sort_for_median(int64* values, size_t count) noexcept {
     sort<int64, compare_numbers<int64>>(values, count);
-    return (static_cast<double>(values[(count - 1) / 2]) + static_cast<double>(values[count / 2])) /
-           2;
+    const int64 lower = values[(count - 1) / 2];
+    const int64 upper = values[count / 2];
+    return (static_cast<double>(lower) + static_cast<double>(upper)) / 2;
 }
 
 }
@@ -3522,7 +3523,7 @@ private:
                         (samples - 1);
         rate.nanoseconds(ticks_.back());  // Settles the rate, so that the figures keep their order.
         const auto in_nanoseconds = [&](double ticks) {
-            return rate.nanoseconds(static_cast<int64>(ticks + 0.5));
+            return rate.nanoseconds(__builtin_llround(ticks));
         };
         event(out, "timing") << ticks_.size() << in_nanoseconds(median)
                              << rate.nanoseconds(ticks_[0]) << rate.nanoseconds(ticks_.back())
@@ -6104,7 +6105,7 @@ protected:
     TARE_DETAIL_NOINLINE void write_end_event(status outcome, uint64 nanoseconds,
                                               string_view reason) {
         event(events_, "end") << name_of(outcome) << nanoseconds << facts_.failures
-                              << int{facts_.lacked_asset} << reason;
+                              << (facts_.lacked_asset ? 1 : 0) << reason;
         events_.flush();
         is_in_row_ = false;
         is_stopping_ = is_stopping_ || (options_.stop_on_error && went_wrong(outcome));
@@ -7577,7 +7578,7 @@ template <class T>
 class buffer<T, 0> {
 public:
     buffer() = default;
-    explicit buffer(size_t size) : items_(size != 0 ? new T[size]() : nullptr), size_(size) {}
+    explicit buffer(size_t size) : items_(new T[size]()), size_(size) {}
     buffer(const buffer& other) : buffer(other.size_) {
         for (size_t i = 0; i < size_; ++i) items_[i] = other.items_[i];
     }
@@ -8758,7 +8759,9 @@ private:
     detail::summary<sum_type> summarise() const noexcept {
         detail::summary<sum_type> values;
         for (size_t i = 0; i < size(); ++i) {
-            if (slots_[i].is_set) values.add(values.of(i, static_cast<sum_type>(slots_[i].value)));
+            if (slots_[i].is_set)
+                values.add(
+                    detail::summary<sum_type>::of(i, static_cast<sum_type>(slots_[i].value)));
         }
         return values;
     }
@@ -9305,7 +9308,8 @@ private:
         const wide stride = descends ? 0 - step_ : step_;
         // The allowance keeps rounding from adding a row at `last`, as in (1.0, 1.3, 0.1).
         const wide whole_steps = is_integer<T> ? (span - 1) / stride : span / stride - wide(1e-4);
-        if (whole_steps < static_cast<wide>(~size_t{0})) {
+        constexpr size_t most = ~size_t{0};
+        if (whole_steps < static_cast<wide>(most)) {
             size_ = static_cast<size_t>(whole_steps) + 1;
         } else {
             this->shape_.problem = "has too many rows to count";

@@ -33,7 +33,8 @@
 #define TARE_DETAIL_COLD __attribute__((noinline, cold))
 // One copy for the whole process, even across libraries built with hidden visibility.
 #define TARE_DETAIL_SHARED __attribute__((visibility("default")))
-#define TARE_DETAIL_UNLIKELY(...) __builtin_expect(static_cast<bool>(__VA_ARGS__), 0)
+#define TARE_DETAIL_LIKELY(...) (__builtin_expect((__VA_ARGS__) ? 1 : 0, 1) != 0)
+#define TARE_DETAIL_UNLIKELY(...) (__builtin_expect((__VA_ARGS__) ? 1 : 0, 0) != 0)
 
 // Passed as an argument from the call site, so that no inline body differs between files.
 #ifdef __cpp_exceptions
@@ -586,12 +587,10 @@ namespace detail {
 /// Like `print`, but text stands bare, as in a sentence.
 template <class T>
 bool print_plain(writer& out, const T& value) {
-    if constexpr (is_same<T, char>) {
+    if constexpr (is_same<T, char> || is_same<T, text_view>) {
         out << value;
     } else if constexpr (is_text<T> && !compiles<users_printer, T>) {
         out << text_of(value);
-    } else if constexpr (is_same<T, text_view>) {
-        out << value;
     } else {
         return print(out, value);
     }
@@ -1453,7 +1452,8 @@ private:
         const wide stride = descends ? 0 - step_ : step_;
         // The allowance keeps rounding from adding a row at `last`, as in (1.0, 1.3, 0.1).
         const wide whole_steps = is_integer<T> ? (span - 1) / stride : span / stride - wide(1e-4);
-        if (whole_steps < static_cast<wide>(~size_t{0})) {
+        constexpr size_t most = ~size_t{0};
+        if (whole_steps < static_cast<wide>(most)) {
             size_ = static_cast<size_t>(whole_steps) + 1;
         } else {
             this->shape_.problem = "has too many rows to count";
@@ -1847,7 +1847,7 @@ using shown_as =
 // calls as few templates as it can: at -O0 each is a function to compile.
 template <class Op, class L, class R>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<Op, L, R> both) {
-    if (__builtin_expect(holds<Op>(both.left.value, both.right.value), 1)) return true;
+    if (holds<Op>(both.left.value, both.right.value)) return true;
     const shown_as<bare<L>, bare<R>> left = both.left.value;
     const shown_as<bare<R>, bare<L>> right = both.right.value;
     const operands values{{print_erased<bare<decltype(left)>>, __builtin_addressof(left)},
@@ -1858,7 +1858,7 @@ TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<O
 
 template <class T>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, operand<T> one) {
-    if (__builtin_expect(static_cast<bool>(one.value), 1)) return true;
+    if (static_cast<bool>(one.value)) return true;
     const shown_as<bare<T>, void> value = one.value;
     const operands values{
         {print_erased<bare<decltype(value)>>, __builtin_addressof(value)}, nullptr, {}};

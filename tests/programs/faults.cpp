@@ -46,7 +46,9 @@ void start_child_and_tell() {
 
 }
 
-TARE_TEST("first") { ++cases_before; }
+TARE_TEST("first") {
+    ++cases_before;  // In the first worker.
+}
 
 TARE_TEST("passes") {}
 TARE_TEST("fatal") { TARE_REQUIRE(cases_before == 0); }
@@ -170,4 +172,6 @@ TARE_TEST("survivals") {
 #endif
 }
 
-TARE_TEST("last") { std::printf("after %d", cases_before); }
+TARE_TEST("last") {
+    std::printf("after %d", cases_before);  // In the last worker.
+}

@@ -63,7 +63,8 @@ private:
         const wide stride = descends ? 0 - step_ : step_;
         // The allowance keeps rounding from adding a row at `last`, as in (1.0, 1.3, 0.1).
         const wide whole_steps = is_integer<T> ? (span - 1) / stride : span / stride - wide(1e-4);
-        if (whole_steps < static_cast<wide>(~size_t{0})) {
+        constexpr size_t most = ~size_t{0};
+        if (whole_steps < static_cast<wide>(most)) {
             size_ = static_cast<size_t>(whole_steps) + 1;
         } else {
             this->shape_.problem = "has too many rows to count";

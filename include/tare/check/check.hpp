@@ -48,7 +48,7 @@ using shown_as =
 // calls as few templates as it can: at -O0 each is a function to compile.
 template <class Op, class L, class R>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<Op, L, R> both) {
-    if (__builtin_expect(holds<Op>(both.left.value, both.right.value), 1)) return true;
+    if (holds<Op>(both.left.value, both.right.value)) return true;
     const shown_as<bare<L>, bare<R>> left = both.left.value;
     const shown_as<bare<R>, bare<L>> right = both.right.value;
     const operands values{{print_erased<bare<decltype(left)>>, __builtin_addressof(left)},
@@ -59,7 +59,7 @@ TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<O
 
 template <class T>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, operand<T> one) {
-    if (__builtin_expect(static_cast<bool>(one.value), 1)) return true;
+    if (static_cast<bool>(one.value)) return true;
     const shown_as<bare<T>, void> value = one.value;
     const operands values{
         {print_erased<bare<decltype(value)>>, __builtin_addressof(value)}, nullptr, {}};

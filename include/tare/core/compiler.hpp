@@ -9,7 +9,8 @@
 #define TARE_DETAIL_COLD __attribute__((noinline, cold))
 // One copy for the whole process, even across libraries built with hidden visibility.
 #define TARE_DETAIL_SHARED __attribute__((visibility("default")))
-#define TARE_DETAIL_UNLIKELY(...) __builtin_expect(static_cast<bool>(__VA_ARGS__), 0)
+#define TARE_DETAIL_LIKELY(...) (__builtin_expect((__VA_ARGS__) ? 1 : 0, 1) != 0)
+#define TARE_DETAIL_UNLIKELY(...) (__builtin_expect((__VA_ARGS__) ? 1 : 0, 0) != 0)
 
 // Passed as an argument from the call site, so that no inline body differs between files.
 #ifdef __cpp_exceptions

@@ -150,12 +150,10 @@ namespace detail {
 /// Like `print`, but text stands bare, as in a sentence.
 template <class T>
 bool print_plain(writer& out, const T& value) {
-    if constexpr (is_same<T, char>) {
+    if constexpr (is_same<T, char> || is_same<T, text_view>) {
         out << value;
     } else if constexpr (is_text<T> && !compiles<users_printer, T>) {
         out << text_of(value);
-    } else if constexpr (is_same<T, text_view>) {
-        out << value;
     } else {
         return print(out, value);
     }

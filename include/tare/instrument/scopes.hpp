@@ -19,7 +19,7 @@ constexpr bool is_literal(const char (&source)[N]) noexcept {
 /// `last` is the probe that this site last used on this thread.
 template <bool IsLiteral>
 TARE_DETAIL_INLINE bool still_serves(const probe& last, const text_view& name) noexcept {
-    return __builtin_expect(load_relaxed(last.armed_under) == open_scope, 1) &&
+    return TARE_DETAIL_LIKELY(load_relaxed(last.armed_under) == open_scope) &&
            (IsLiteral || last.name() == name);
 }
 

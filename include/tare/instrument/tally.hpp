@@ -36,7 +36,7 @@ struct tally : name_tree<tally> {
 
     /// Workers must come in rising order.
     TARE_DETAIL_COLD void add(size_t worker, int64 value) noexcept {
-        if (worker >= most_distinct_workers) return folded.add(folded.of(worker, value));
+        if (worker >= most_distinct_workers) return folded.add(summary<int64>::of(worker, value));
         const bool is_full = (value_count & (value_count - 1)) == 0;  // It doubles from 1.
         if (is_full) {
             auto* const grown = new_zeroed<worker_value>(value_count * 2 + 1);

@@ -26,8 +26,9 @@ int compare_numbers(const Number& a, const Number& b) noexcept {
 /// Sorts `values`, of which there is at least one, and gives the mean of the middle one or two.
 TARE_DETAIL_COLD inline double sort_for_median(int64* values, size_t count) noexcept {
     sort<int64, compare_numbers<int64>>(values, count);
-    return (static_cast<double>(values[(count - 1) / 2]) + static_cast<double>(values[count / 2])) /
-           2;
+    const int64 lower = values[(count - 1) / 2];
+    const int64 upper = values[count / 2];
+    return (static_cast<double>(lower) + static_cast<double>(upper)) / 2;
 }
 
 }

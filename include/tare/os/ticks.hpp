@@ -18,7 +18,7 @@ public:
 
 #else
 
-#include <time.h>
+#include <ctime>
 
 namespace tare::detail::os {
 
@@ -85,7 +85,7 @@ TARE_DETAIL_SHARED TARE_DETAIL_COLD inline void start_ticks() noexcept {
 }
 
 inline uint64 ticks() noexcept {
-    return __builtin_expect(ticks_are_cycles, 1) ? cycle_counter() : monotonic_nanoseconds();
+    return TARE_DETAIL_LIKELY(ticks_are_cycles) ? cycle_counter() : monotonic_nanoseconds();
 }
 
 /// Converts ticks by the rate seen since `start_ticks`. That span is at least half of any interval

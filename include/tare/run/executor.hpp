@@ -167,7 +167,7 @@ protected:
     TARE_DETAIL_NOINLINE void write_end_event(status outcome, uint64 nanoseconds,
                                               string_view reason) {
         event(events_, "end") << name_of(outcome) << nanoseconds << facts_.failures
-                              << int{facts_.lacked_asset} << reason;
+                              << (facts_.lacked_asset ? 1 : 0) << reason;
         events_.flush();
         is_in_row_ = false;
         is_stopping_ = is_stopping_ || (options_.stop_on_error && went_wrong(outcome));

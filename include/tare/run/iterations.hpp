@@ -85,7 +85,7 @@ private:
                         (samples - 1);
         rate.nanoseconds(ticks_.back());  // Settles the rate, so that the figures keep their order.
         const auto in_nanoseconds = [&](double ticks) {
-            return rate.nanoseconds(static_cast<int64>(ticks + 0.5));
+            return rate.nanoseconds(__builtin_llround(ticks));
         };
         event(out, "timing") << ticks_.size() << in_nanoseconds(median)
                              << rate.nanoseconds(ticks_[0]) << rate.nanoseconds(ticks_.back())

@@ -26,7 +26,7 @@ template <class T>
 class buffer<T, 0> {
 public:
     buffer() = default;
-    explicit buffer(size_t size) : items_(size != 0 ? new T[size]() : nullptr), size_(size) {}
+    explicit buffer(size_t size) : items_(new T[size]()), size_(size) {}
     buffer(const buffer& other) : buffer(other.size_) {
         for (size_t i = 0; i < size_; ++i) items_[i] = other.items_[i];
     }

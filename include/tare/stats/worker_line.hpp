@@ -28,7 +28,8 @@ struct worker_line {
 
     summary<int64> summarise() const noexcept {
         summary<int64> all;
-        for (size_t i = 0; i < value_count; ++i) all.add(all.of(values[i].worker, values[i].value));
+        for (size_t i = 0; i < value_count; ++i)
+            all.add(summary<int64>::of(values[i].worker, values[i].value));
         summary<int64> rest = folded;
         rest.straggler = most_distinct_workers;
         all.add(rest);
