@@ -2,6 +2,7 @@
 #pragma once
 // All of tare. Files that hold only cases or scopes compile faster with test.hpp or scope.hpp.
 
+#include "bench/compare.hpp"
 #include "run/run.hpp"
 #include "scope.hpp"
 #include "test.hpp"

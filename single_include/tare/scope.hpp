@@ -357,14 +357,17 @@ public:
 
 namespace tare::detail::os {
 
-inline uint64 monotonic_nanoseconds() noexcept {
+inline uint64 nanoseconds_on(clockid_t clock) noexcept {
     timespec now{};
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return static_cast<uint64>(now.tv_sec) * 1'000'000'000 + static_cast<uint64>(now.tv_nsec);
 }
 
+inline uint64 monotonic_nanoseconds() noexcept { return nanoseconds_on(CLOCK_MONOTONIC); }
+
 #if defined(__x86_64__) && defined(__linux__)
 
+TARE_DETAIL_INLINE void finish_instructions() noexcept { asm volatile("lfence" : : : "memory"); }
 inline uint64 cycle_counter() noexcept { return __builtin_ia32_rdtsc(); }
 
 /// Linux offers "tsc" as a clock source only while it is steady and agrees between cores.
@@ -382,6 +385,7 @@ inline bool cycle_counter_is_sound() noexcept {
 
 #else
 
+TARE_DETAIL_INLINE void finish_instructions() noexcept { asm volatile("" : : : "memory"); }
 inline uint64 cycle_counter() noexcept { return 0; }
 inline bool cycle_counter_is_sound() noexcept { return false; }
 
@@ -423,6 +427,14 @@ inline uint64 ticks() noexcept {
     return TARE_DETAIL_LIKELY(ticks_are_cycles) ? cycle_counter() : monotonic_nanoseconds();
 }
 
+/// Read after all earlier instructions have finished, and before any later one starts.
+TARE_DETAIL_INLINE uint64 fenced_ticks() noexcept {
+    finish_instructions();
+    const uint64 now = ticks();
+    finish_instructions();
+    return now;
+}
+
 /// Converts ticks by the rate seen since `start_ticks`. That span is at least half of any interval
 /// converted, so the error is tens of nanoseconds an interval and no calibrating sleep is needed.
 class tick_rate {
@@ -433,11 +445,14 @@ public:
         return static_cast<int64>(static_cast<double>(interval) * nanoseconds_per_tick_);
     }
 
-    TARE_DETAIL_COLD void measure() noexcept {
+    /// Gives the nanoseconds in a tick.
+    TARE_DETAIL_COLD double measure() noexcept {
+        if (!ticks_are_cycles) return 1;
         const clock_pair now = clock_pair::read();
         span_ = now.cycles - ticks_origin.cycles;
         nanoseconds_per_tick_ = static_cast<double>(now.nanoseconds - ticks_origin.nanoseconds) /
                                 static_cast<double>(span_ != 0 ? span_ : 1);
+        return nanoseconds_per_tick_;
     }
 
 private:
@@ -691,12 +706,13 @@ struct worker_value {
 struct worker_line {
     size_t depth = 0;
     text_view name;
-    bool is_time = false;  ///< Nanoseconds if so, else a count.
+    bool is_time = false;  ///< Or else a count.
     uint64 calls = 0;
     size_t workers = 0;  ///< Distinct workers in the whole tree, whether or not they got here.
     const worker_value* values = nullptr;  ///< By rising worker.
     size_t value_count = 0;
     summary<int64> folded;
+    double nanoseconds_per_unit = 1;
 
     summary<int64> summarise() const noexcept {
         summary<int64> all;
@@ -742,7 +758,9 @@ TARE_DETAIL_COLD inline void write_worker_line(writer& out, const worker_line& l
         out << '\n';
         return;
     }
-    const time_unit unit = unit_for(static_cast<double>(all.max));
+    time_unit unit = unit_for(static_cast<double>(all.max) * line.nanoseconds_per_unit);
+    unit.style.scale *= line.nanoseconds_per_unit;
+    if (line.nanoseconds_per_unit < 1) unit.style.decimals = 2;
     const number_style style = line.is_time ? unit.style : number_style{false, 1, 1, 0};
     if (line.is_time) out << " (" << unit.name << ')';
     pad_title(out << ':', indent - margin + line.name.size +
@@ -756,7 +774,7 @@ TARE_DETAIL_COLD inline void write_worker_line(writer& out, const worker_line& l
             out << ", Straggler: worker " << all.straggler;
         }
     }
-    if (line.is_time) out << ", Calls: " << line.calls;
+    if (line.calls != 0) out << ", Calls: " << line.calls;
     out << '\n';
     if (line.workers > 1 && (always_detail || line.workers <= most_detailed_workers)) {
         write_spaces(out, margin + title_columns);
@@ -1063,6 +1081,18 @@ struct probe_totals {
 struct probe : probe_totals, name_tree<probe> {
     probe* next_armed;
     probe* next_owned;
+    /// What fell into blind spots. Only readers write these, under the lock.
+    int64 unseen_value;
+    uint64 unseen_calls;
+    bool was_in_blind_spot;
+
+    /// The count, or the ticks so far.
+    int64 value() const noexcept {
+        uint64 word = load_relaxed(total);
+        if (!is_scope) return static_cast<int64>(word);
+        if (word % 2 != 0) word += os::ticks() * 2 - 1;
+        return static_cast<int64>(word) / 2;
+    }
 };
 
 struct thread_probes {
@@ -1073,6 +1103,7 @@ struct thread_probes {
     thread_probes* earlier;
     thread_probes* later;
     bool has_ended;
+    bool began_in_blind_spot;
 };
 
 /// Where every site and thread starts: it is never armed.
@@ -1099,8 +1130,7 @@ public:
         const os::held_lock held(lock_);
         for (thread_probes *thread = first_, *later = nullptr; thread != nullptr; thread = later) {
             later = thread->later;
-            if (into != nullptr && thread->first_armed != nullptr)
-                add_to(into->root, *thread, into->workers++);
+            if (into != nullptr && add_to(into->root, *thread, into->workers)) ++into->workers;
             if (!reset) continue;
             disarm(*thread);
             if (thread->has_ended) discard(*thread);
@@ -1112,6 +1142,21 @@ public:
         store_relaxed(any_armed_, false);
     }
 
+    /// What is recorded from a call with `begins` to the next without is left out of every
+    /// snapshot.
+    TARE_DETAIL_COLD void mark_blind_spot(bool begins) noexcept {
+        const os::held_lock held(lock_);
+        if (begins ? blind_spots_++ != 0 : --blind_spots_ != 0) return;
+        for (thread_probes* thread = first_; thread != nullptr; thread = thread->later) {
+            thread->began_in_blind_spot = false;
+            for (probe* each = thread->first_armed; each != nullptr; each = each->next_armed) {
+                const uint64 calls = load_relaxed(each->calls);
+                each->unseen_value += begins ? -each->value() : each->value();
+                each->unseen_calls += begins ? 0 - calls : calls;
+            }
+        }
+    }
+
 private:
     TARE_DETAIL_COLD void enrol_this_thread() noexcept {
         os::start_ticks();
@@ -1119,6 +1164,7 @@ private:
         open_scope = &thread->root;
         os::call_at_thread_exit<retire_this_thread>(this);
         const os::held_lock held(lock_);
+        thread->began_in_blind_spot = blind_spots_ != 0;
         thread->earlier = last_;
         (last_ != nullptr ? last_->later : first_) = thread;
         last_ = thread;
@@ -1132,6 +1178,7 @@ private:
         own_probes_retired = true;
         open_scope = &no_probe;
         const os::held_lock held(self.lock_);
+        if (thread.began_in_blind_spot) disarm(thread);
         if (thread.first_armed != nullptr && self.ended_ < most_distinct_workers) {
             thread.has_ended = true;
             ++self.ended_;
@@ -1157,7 +1204,9 @@ private:
             link->next_owned = thread.owned;
             thread.owned = link;
         }
-        link->total = link->calls = 0;
+        link->total = link->calls = link->unseen_calls = 0;
+        link->unseen_value = 0;
+        link->was_in_blind_spot = blind_spots_ != 0;
         link->next_armed = nullptr;
         (thread.last_armed != nullptr ? thread.last_armed->next_armed : thread.first_armed) = link;
         thread.last_armed = link;
@@ -1165,17 +1214,21 @@ private:
         store_relaxed(any_armed_, true);
     }
 
-    TARE_DETAIL_COLD static void add_to(tally& root, const thread_probes& thread,
+    /// Returns whether the thread had anything to add.
+    TARE_DETAIL_COLD static bool add_to(tally& root, const thread_probes& thread,
                                         size_t worker) noexcept {
+        bool has_added = false;
         for (const probe* each = thread.first_armed; each != nullptr; each = each->next_armed) {
-            uint64 total = load_relaxed(each->total);
-            if (each->is_scope && total % 2 != 0) total += os::ticks() * 2 - 1;
-            const auto value = static_cast<int64>(total);
+            const int64 value = each->value() - each->unseen_value;
+            const uint64 calls = load_relaxed(each->calls) - each->unseen_calls;
+            if (each->was_in_blind_spot && calls == 0 && (each->is_scope || value == 0)) continue;
             tally& merged = root.twin_of(*each);
             // Two cores' counters may differ by a few ticks.
-            merged.add(worker, !each->is_scope ? value : value > 0 ? value / 2 : 0);
-            merged.calls += load_relaxed(each->calls);
+            merged.add(worker, each->is_scope && value < 0 ? 0 : value);
+            merged.calls += calls;
+            has_added = true;
         }
+        return has_added;
     }
 
     static void disarm(thread_probes& thread) noexcept {
@@ -1205,10 +1258,20 @@ private:
     probe* spare_ = nullptr;
     tally folded_{};
     size_t ended_ = 0;
+    size_t blind_spots_ = 0;
     bool any_armed_ = false;
 };
 
 TARE_DETAIL_SHARED inline probe_registry probes;
+
+/// While this lives, no thread's scopes and counts are kept.
+class probe_blind_spot {
+public:
+    [[nodiscard]] probe_blind_spot() noexcept { probes.mark_blind_spot(true); }
+    ~probe_blind_spot() { probes.mark_blind_spot(false); }
+    probe_blind_spot(const probe_blind_spot&) = delete;
+    probe_blind_spot& operator=(const probe_blind_spot&) = delete;
+};
 
 }
 #endif
@@ -1552,6 +1615,8 @@ struct failure {
     }
 };
 
+struct bench_hooks;
+
 /// What cases need from a runner. The light headers reach it only through `active_runner`, so a
 /// file of cases emits none of the engine.
 struct runner_hooks {
@@ -1568,10 +1633,12 @@ struct runner_hooks {
     const char* (*find_asset)(text_view name, const char* file, unsigned line, bool can_unwind);
     /// Waits until no other case is running, and keeps it so; or, with false, lets them go on.
     void (*run_alone)(bool);
+    const bench_hooks* benchmarks;
     uint64 seed;
 };
 
 TARE_DETAIL_SHARED inline const runner_hooks* active_runner = nullptr;
+TARE_DETAIL_SHARED inline unsigned failures_without_runner = 0;
 
 TARE_DETAIL_INLINE const runner_hooks* runner() noexcept {
     return __atomic_load_n(&active_runner, __ATOMIC_ACQUIRE);
@@ -1583,6 +1650,7 @@ TARE_DETAIL_COLD inline void print_to_standard_error(const failure& what) {
     writer out(buffer, sizeof buffer, platform::write_error);
     what.write_message(out << what.file << ':' << what.line << ": ");
     (out << '\n').flush();
+    __atomic_fetch_add(&failures_without_runner, 1, __ATOMIC_RELAXED);
     platform::fail_at_exit();
 }
 

@@ -617,481 +617,820 @@ lazy_text lazily(const Function& function) {
 }
 #endif
 
-#ifndef TARE_DETAIL_HAS_OS_LIST_HPP
-#define TARE_DETAIL_HAS_OS_LIST_HPP
-// A growing array. With `std::vector`, half of the functions that the engine compiles at -O0
-// would be that one template's.
-
-#include <new>
+#ifndef TARE_DETAIL_HAS_CHECK_FAILURE_HPP
+#define TARE_DETAIL_HAS_CHECK_FAILURE_HPP
+// What a failed check is, and where it goes: to the runner, or else to standard error.
 
 namespace tare::detail {
 
-template <class T>
-class list {
+/// One line of context, shown by checks that fail on this thread while it is alive.
+class context_line {
 public:
-    list() = default;
-    list(const list&) = delete;
-    list& operator=(const list&) = delete;
-    TARE_DETAIL_NOINLINE ~list() {
-        clear();
-        ::operator delete(items_);
+    TARE_DETAIL_SHARED static inline TARE_DETAIL_THREAD_LOCAL const context_line* innermost =
+        nullptr;
+
+    explicit context_line(lazy_text text) noexcept : text_(text), outer_(innermost) {
+        innermost = this;
     }
+    ~context_line() { innermost = outer_; }
+    context_line(const context_line&) = delete;
+    context_line& operator=(const context_line&) = delete;
 
-    size_t size() const noexcept { return size_; }
-    bool empty() const noexcept { return size_ == 0; }
-    T* begin() const noexcept { return items_; }
-    T* end() const noexcept { return items_ + size_; }
-    T& operator[](size_t index) const noexcept { return items_[index]; }
-    T& back() const noexcept { return items_[size_ - 1]; }
-
-    TARE_DETAIL_NOINLINE void push_back(T item) noexcept {
-        if (size_ == capacity_) reserve(2 * size_ + 8);
-        new (items_ + size_++) T(static_cast<T&&>(item));
+    TARE_DETAIL_COLD void write_with_outer_lines(writer& out) const {
+        if (outer_ != nullptr) outer_->write_with_outer_lines(out);
+        text_.write(out << "\n  context: ", text_.subject);
     }
-
-    /// New items are zero or empty.
-    TARE_DETAIL_COLD void grow_to(size_t size) noexcept {
-        if (size > capacity_) reserve(size);
-        for (; size_ < size; ++size_) new (items_ + size_) T();
-    }
-
-    void shrink_to(size_t size) noexcept {
-        while (size_ > size) items_[--size_].~T();
-    }
-
-    void clear() noexcept { shrink_to(0); }
 
 private:
-    TARE_DETAIL_COLD void reserve(size_t capacity) noexcept {
-        T* const grown = static_cast<T*>(::operator new(capacity * sizeof(T)));
-        for (size_t i = 0; i < size_; ++i) {
-            new (grown + i) T(static_cast<T&&>(items_[i]));
-            items_[i].~T();
-        }
-        ::operator delete(items_);
-        items_ = grown;
-        capacity_ = capacity;
-    }
-
-    T* items_ = nullptr;
-    size_t size_ = 0;
-    size_t capacity_ = 0;
+    lazy_text text_;
+    const context_line* outer_;
 };
+
+struct failure {
+    const char* file;
+    unsigned line;
+    const char* expression;  ///< Null when `detail` is the whole message.
+    lazy_text detail;
+
+    /// Runs users' printers, so it must be called on the failing thread with no lock held.
+    TARE_DETAIL_COLD void write_message(writer& out) const {
+        if (expression != nullptr) out << "check failed: " << expression << "\n  ";
+        detail.write(out, detail.subject);
+        // Detached meanwhile, or a context line whose own check fails would print for ever.
+        const context_line* const lines = context_line::innermost;
+        context_line::innermost = nullptr;
+        if (lines != nullptr) lines->write_with_outer_lines(out);
+        context_line::innermost = lines;
+    }
+};
+
+struct bench_hooks;
+
+/// What cases need from a runner. The light headers reach it only through `active_runner`, so a
+/// file of cases emits none of the engine.
+struct runner_hooks {
+    void (*fail)(const failure&);
+    void (*skip)(lazy_text why);
+    /// Ends the case and never returns. Throws only if the caller was built with exceptions.
+    void (*end_case)(bool can_unwind);
+    /// Ends one iteration and starts the next; false when there is none.
+    bool (*next_iteration)();
+    void (*describe_current_exception)(writer&);
+    /// Runs `statement` in a child process. Returns whether that died having printed `text`;
+    /// if not, says in `instead` what happened.
+    bool (*dies)(void (*statement)(void*), void* context, text_view text, writer& instead);
+    const char* (*find_asset)(text_view name, const char* file, unsigned line, bool can_unwind);
+    /// Waits until no other case is running, and keeps it so; or, with false, lets them go on.
+    void (*run_alone)(bool);
+    const bench_hooks* benchmarks;
+    uint64 seed;
+};
+
+TARE_DETAIL_SHARED inline const runner_hooks* active_runner = nullptr;
+TARE_DETAIL_SHARED inline unsigned failures_without_runner = 0;
+
+TARE_DETAIL_INLINE const runner_hooks* runner() noexcept {
+    return __atomic_load_n(&active_runner, __ATOMIC_ACQUIRE);
+}
+
+TARE_DETAIL_COLD inline void print_to_standard_error(const failure& what) {
+    // One write for a message of the usual size, so that threads do not mix their lines.
+    char buffer[1024];
+    writer out(buffer, sizeof buffer, platform::write_error);
+    what.write_message(out << what.file << ':' << what.line << ": ");
+    (out << '\n').flush();
+    __atomic_fetch_add(&failures_without_runner, 1, __ATOMIC_RELAXED);
+    platform::fail_at_exit();
+}
+
+TARE_DETAIL_COLD inline void report(const failure& what) {
+    const runner_hooks* const hooks = runner();
+    (hooks != nullptr ? hooks->fail : print_to_standard_error)(what);
+}
+
+[[noreturn]] TARE_DETAIL_COLD inline void end_case(bool can_unwind) {
+    if (const runner_hooks* const hooks = runner()) hooks->end_case(can_unwind);
+    platform::exit_failing();
+}
+
+/// Where a function was called from. Use it as a default argument.
+struct caller {
+    const char* file;
+    unsigned line;
+    bool can_unwind;
+
+    static constexpr caller here(const char* file = __builtin_FILE(),
+                                 unsigned line = __builtin_LINE(),
+                                 bool can_unwind = TARE_DETAIL_CAN_UNWIND) noexcept {
+        return {file, line, can_unwind};
+    }
+};
+
+/// Fails the case with a sentence made of `parts`, and ends it.
+template <class... Parts>
+[[noreturn]] TARE_DETAIL_COLD void fail_and_end(caller from, const Parts&... parts) {
+    report({from.file, from.line, nullptr,
+            lazily([&](writer& out) { print_sentence(out, parts...); })});
+    end_case(from.can_unwind);
+}
+
+template <class... Parts>
+[[noreturn]] TARE_DETAIL_COLD void skip_and_end(caller from, const Parts&... why) {
+    const runner_hooks* const hooks = runner();
+    if (hooks == nullptr) fail_and_end(from, "cannot skip outside a case: ", why...);
+    hooks->skip(lazily([&](writer& out) { print_sentence(out, why...); }));
+    end_case(from.can_unwind);
+}
 
 }
 #endif
 
-#ifndef TARE_DETAIL_HAS_OS_STRINGS_HPP
-#define TARE_DETAIL_HAS_OS_STRINGS_HPP
-// Text on the heap, for the hosted layers.
+#ifndef TARE_DETAIL_HAS_CASES_ROW_HPP
+#define TARE_DETAIL_HAS_CASES_ROW_HPP
+// A row of a dataset: one value for each column.
 
-#include <charconv>
-#include <initializer_list>
-#include <string>
-#include <string_view>
+TARE_DETAIL_USER_VALUES_BEGIN
 
 namespace tare {
 namespace detail {
 
-using std::string_view;
-using strings = list<std::string>;
-
-/// What went wrong, as a sentence for the user; empty if nothing did.
-using problem = std::string;
-
-inline string_view view_of(text_view text) noexcept { return {text.data, text.size}; }
-
-TARE_DETAIL_NOINLINE inline void append_to_string(void* string, text_view bytes) noexcept {
-    static_cast<std::string*>(string)->append(bytes.data, bytes.size);
-}
-
-/// Appends to a string. What was written is there after `flush()`, or once this is gone.
-class string_writer : public buffered_writer<256> {
-public:
-    explicit string_writer(std::string& target) noexcept
-        : buffered_writer(append_to_string, &target) {}
-    TARE_DETAIL_NOINLINE ~string_writer() { flush(); }
+template <size_t Column, class T>
+struct cell {
+    T value;
 };
 
-/// One part of a `concat`. Erasing the types keeps each message from being its own template.
-struct piece {
-    const char* text;  ///< Null for a number.
-    uint64 size_or_number;
+template <class Columns, class... T>
+struct cells;
 
-    piece(const char* c_string) noexcept : piece(string_view(c_string)) {}
-    piece(const std::string& string) noexcept : piece(string_view(string)) {}
-    piece(text_view view) noexcept : piece(view_of(view)) {}
-    piece(string_view view) noexcept
-        : text(view.empty() ? "" : view.data()), size_or_number(view.size()) {}
-    template <class Integer, only_if<is_integer<Integer>> = 0>
-    piece(Integer number) noexcept : text(nullptr), size_or_number(static_cast<uint64>(number)) {}
-};
+template <size_t... Column, class... T>
+struct cells<indices<Column...>, T...> : cell<Column, T>... {
+    constexpr explicit cells(T... values) : cell<Column, T>{static_cast<T&&>(values)}... {}
 
-/// Joins text and non-negative integers.
-TARE_DETAIL_COLD inline std::string concat(std::initializer_list<piece> pieces) noexcept {
-    std::string joined;
-    string_writer out(joined);
-    for (const piece& each : pieces) {
-        if (each.text == nullptr) out << each.size_or_number;
-        if (each.text != nullptr)
-            out << text_view(each.text, static_cast<size_t>(each.size_or_number));
+    /// Calls `function` with the columns as its arguments.
+    template <class Function>
+    constexpr auto apply(Function&& function) const -> decltype(function(declval<const T&>()...)) {
+        return function(cell<Column, T>::value...);
     }
-    out.flush();
-    return joined;
-}
-
-TARE_DETAIL_COLD inline void append(strings& items, string_view item) noexcept {
-    items.push_back(std::string(item));
-}
-
-inline bool starts_with(string_view text, string_view prefix) noexcept {
-    return text.size() >= prefix.size() && text_view(text.data(), prefix.size()) == prefix;
-}
-
-TARE_DETAIL_COLD inline string_view trimmed(string_view text) noexcept {
-    const auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
-    while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-    while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-    return text;
-}
-
-/// Takes what stands before the first `separator` off `text`, and the separator with it.
-TARE_DETAIL_NOINLINE inline string_view take_until(string_view& text, char separator) noexcept {
-    const size_t end = text.find(separator);
-    const string_view head(text.data(), end == string_view::npos ? text.size() : end);
-    text.remove_prefix(end == string_view::npos ? text.size() : end + 1);
-    return head;
-}
-
-/// True only if all of `text` is a decimal integer that fits.
-template <class Integer>
-TARE_DETAIL_NOINLINE bool parse_integer(string_view text, Integer& value) noexcept {
-    const char* const end = text.data() + text.size();
-    const auto result = std::from_chars(text.data(), end, value);
-    return result.ec == std::errc() && result.ptr == end;
-}
-
-/// `word` as a POSIX shell must be given it.
-TARE_DETAIL_COLD inline std::string shell_quoted(string_view word) noexcept {
-    constexpr const char* plain =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=@:,./";
-    if (!word.empty() && word.find_first_not_of(plain) == string_view::npos) return concat({word});
-    std::string quoted = "'";
-    for (const char& byte : word)
-        append_to_string(&quoted, byte == '\'' ? "'\\''" : text_view(&byte, 1));
-    return concat({quoted, "'"});
-}
+};
 
 }
 
-/// A value as a failed check shows it; a worker array's summary or details as its line.
+/// What `operator[]` of a dataset returns for several columns. A column may be a reference.
+template <class... T>
+struct row : detail::cells<detail::indices_below<sizeof...(T)>, T...> {
+    constexpr row(T... values)
+        : detail::cells<detail::indices_below<sizeof...(T)>, T...>(static_cast<T&&>(values)...) {}
+};
+
+namespace detail {
+
 template <class T>
-std::string to_string(const T& value) {
-    std::string text;
-    detail::string_writer out(text);
-    print(out, value);
-    out.flush();
-    return text;
+inline constexpr bool is_row = false;
+template <class... T>
+inline constexpr bool is_row<row<T...>> = true;
+
+template <size_t... I, class... A, size_t... J, class... B>
+constexpr row<A..., B...> join(cells<indices<I...>, A...>&& a, cells<indices<J...>, B...>&& b) {
+    return {static_cast<A&&>(static_cast<cell<I, A>&>(a).value)...,
+            static_cast<B&&>(static_cast<cell<J, B>&>(b).value)...};
+}
+
+template <class A, class B>
+using common_column = choose<is_same<A, B>, A, bare<decltype(true ? declval<A>() : declval<B>())>>;
+
+template <class... A, class... B>
+row<common_column<A, B>...> common_row(const row<A...>&, const row<B...>&);
+template <class A, class B>
+using common_row_of = decltype(common_row(declval<A>(), declval<B>()));
+
+template <class Row, size_t... I, class... T>
+constexpr Row convert_row(cells<indices<I...>, T...>&& from) {
+    return Row(static_cast<T&&>(static_cast<cell<I, T>&>(from).value)...);
 }
 
 }
+}
+
+TARE_DETAIL_USER_VALUES_END
 #endif
 
-#ifndef TARE_DETAIL_HAS_OS_FILES_HPP
-#define TARE_DETAIL_HAS_OS_FILES_HPP
-// Reading and writing files by descriptor.
+#ifndef TARE_DETAIL_HAS_CASES_OPTIONS_HPP
+#define TARE_DETAIL_HAS_CASES_OPTIONS_HPP
+// Options of a case: its mode, known failures, disabling and time limit.
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
+namespace tare {
+namespace detail {
 
-#include <cerrno>
-#include <climits>
-#include <clocale>
-#include <cstdlib>
-#include <cstring>
+/// In rising precedence: a row with any nightly part is a nightly row.
+enum class mode : unsigned char { unmarked, precommit, nightly };
 
-namespace tare::detail::os {
+/// What the options of a case come to, for one row.
+struct marks {
+    mode run_in = mode::unmarked;
+    const char* expected_failure = nullptr;
+    const char* disabled = nullptr;
+    double timeout = -1;  ///< In seconds; 0 is none, and a negative value the run's default.
 
-/// The C library's text for an `errno` value, in English whatever the locale.
-TARE_DETAIL_COLD inline const char* error_text(int error) noexcept {
-    static const locale_t english = newlocale(LC_ALL_MASK, "C", locale_t{});
-    return strerror_l(error, english);
-}
-
-/// Owns a descriptor; negative is none.
-class descriptor {
-public:
-    descriptor() = default;
-    explicit descriptor(int fd) noexcept : fd_(fd) {}
-    ~descriptor() { reset(); }
-    descriptor(const descriptor&) = delete;
-    descriptor& operator=(const descriptor&) = delete;
-
-    int get() const noexcept { return fd_; }
-    bool is_open() const noexcept { return fd_ >= 0; }
-
-    /// Returns false if closing failed, which is when some file systems report a full disk.
-    TARE_DETAIL_COLD bool reset(int fd = -1) noexcept {
-        const bool closed = fd_ < 0 || ::close(fd_) == 0;
-        fd_ = fd;
-        return closed;
+    constexpr void add(const marks& more) noexcept {
+        if (more.run_in > run_in) run_in = more.run_in;
+        if (more.expected_failure != nullptr) expected_failure = more.expected_failure;
+        if (more.disabled != nullptr) disabled = more.disabled;
+        if (more.timeout >= 0) timeout = more.timeout;
     }
-
-private:
-    int fd_ = -1;
 };
 
-/// Returns 0, or `errno`.
-TARE_DETAIL_COLD inline int write_all(int fd, text_view bytes) noexcept {
-    while (bytes.size != 0) {
-        const ssize_t written = ::write(fd, bytes.data, bytes.size);
-        if (written > 0) {
-            bytes = {bytes.data + written, bytes.size - static_cast<size_t>(written)};
-        } else if (errno == EAGAIN) {
-            ::usleep(1000);  // Whoever shares this pipe has made it non-blocking.
-        } else if (errno != EINTR) {
-            return errno;
+template <class Predicate, class Row>
+using asked_of_row = decltype(declval<const Row&>().apply(declval<const Predicate&>()));
+template <class Predicate>
+using asked_alone = decltype(declval<const Predicate&>()());
+
+template <class Predicate>
+struct conditional_option {
+    marks gives;
+    Predicate predicate;
+
+    template <class Row>
+    void mark(marks& row_marks, const Row& values) const {
+        if constexpr (compiles<asked_of_row, Predicate, Row>) {
+            if (values.apply(predicate)) row_marks.add(gives);
+        } else if constexpr (compiles<asked_alone, Predicate>) {
+            if (predicate()) row_marks.add(gives);
+        } else {
+            static_assert(never<Row>,
+                          "tare: a .when() predicate takes the row's columns, or nothing");
         }
     }
-    return 0;
-}
-
-/// Hands `consume` the file in pieces, to its end, to `most` bytes or, if it is non-blocking, until
-/// it has no more for now. Returns 0, or `errno`.
-TARE_DETAIL_NOINLINE inline int read_all(int fd, writer::spill_fn consume, void* context,
-                                         uint64 most = ~uint64{0}) noexcept {
-    char buffer[16384];
-    for (uint64 total = 0; total < most;) {
-        const ssize_t got = ::read(fd, buffer, sizeof buffer);
-        if (got == 0 || (got < 0 && errno == EAGAIN)) break;
-        if (got < 0 && errno != EINTR) return errno;
-        if (got < 0) continue;
-        consume(context, {buffer, static_cast<size_t>(got)});
-        total += static_cast<uint64>(got);
-    }
-    return 0;
-}
-
-TARE_DETAIL_COLD inline int read_file(const char* path, writer::spill_fn consume, void* context,
-                                      uint64 most = ~uint64{0}) noexcept {
-    const descriptor file(::open(path, O_RDONLY | O_CLOEXEC));
-    return file.is_open() ? read_all(file.get(), consume, context, most) : errno;
-}
-
-/// The start of a file; empty if it cannot be read.
-TARE_DETAIL_COLD inline std::string head_of_file(const char* path, uint64 bytes = 1) noexcept {
-    std::string text;
-    read_file(path, append_to_string, &text, bytes);
-    return text;
-}
-
-/// A file with no name, which goes when it is closed. Negative on failure.
-TARE_DETAIL_COLD inline int scratch_file() noexcept {
-    const char* const folder = std::getenv("TMPDIR");
-    std::string path =
-        concat({folder != nullptr && *folder != '\0' ? folder : "/tmp", "/tare-XXXXXX"});
-    const int fd = ::mkostemp(path.data(), O_CLOEXEC);
-    if (fd >= 0) ::unlink(path.c_str());
-    return fd;
-}
-
-inline bool exists(const char* path) noexcept { return ::access(path, F_OK) == 0; }
-
-inline bool is_folder(const char* path) noexcept {
-    struct stat found {};
-    return ::stat(path, &found) == 0 && S_ISDIR(found.st_mode);
-}
-
-/// With links followed; `path` itself if it does not exist.
-TARE_DETAIL_COLD inline std::string absolute_path(const char* path) noexcept {
-    char resolved[PATH_MAX];
-    return concat({::realpath(path, resolved) != nullptr ? resolved : path});
-}
-
-/// Otherwise a report could be opened as descriptor 1 or 2, and be written to as that. These are
-/// read-only, so writing to a closed standard output still fails.
-inline void fill_closed_standard_descriptors() noexcept {
-    for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
-        if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
-    }
-}
-
-/// Creates the file if it is missing.
-TARE_DETAIL_COLD inline bool touch(const char* path) noexcept {
-    return descriptor(::open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)).is_open();
-}
-
-}
-#endif
-
-#ifndef TARE_DETAIL_HAS_OS_STACK_TRACE_HPP
-#define TARE_DETAIL_HAS_OS_STACK_TRACE_HPP
-// Stack traces: taken as raw addresses in a dying process, and given names by one that is well.
-
-#include <dlfcn.h>
-#include <execinfo.h>
-#include <link.h>
-
-namespace tare::detail::os {
-
-/// The first `backtrace` loads the unwinder, which a signal handler must not do.
-inline void prepare_stack_traces() noexcept {
-    void* frame = nullptr;
-    ::backtrace(&frame, 1);
-}
-
-/// Writes a line "0xOFFSET FILE" for each frame under the signal handler that calls this.
-TARE_DETAIL_COLD inline void write_interrupted_stack(writer& out) noexcept {
-    constexpr int own_frames = 3;  // This function, the handler and the kernel's trampoline.
-    void* frames[own_frames + 32];
-    const int count = ::backtrace(frames, sizeof frames / sizeof *frames);
-    for (int i = own_frames; i < count; ++i) {
-        Dl_info unused{};
-        void* found = nullptr;
-        ::dladdr1(frames[i], &unused, &found, RTLD_DL_LINKMAP);
-        const auto* const module = static_cast<const link_map*>(found);
-        // A return address is one past its call.
-        const size_t address = reinterpret_cast<size_t>(frames[i]) - (i == own_frames ? 0 : 1);
-        (out << "0x").digits(address - (module != nullptr ? module->l_addr : 0), 16);
-        out << ' ' << (module != nullptr ? module->l_name : "") << '\n';
-    }
-}
-
-/// Turns those lines into functions and source lines, where `addr2line` is installed.
-class stack_namer {
-public:
-    /// One indented line a frame, each after a newline.
-    TARE_DETAIL_COLD std::string describe(string_view frames) noexcept {
-        for (size_t i = 0; i < known_.size(); i += 2) {
-            if (known_[i] == frames) return known_[i + 1];
-        }
-        // A run with a thousand different crashes must not wait for a thousand look-ups.
-        const bool look_up = known_.size() < 2 * most_looked_up;
-        std::string text;
-        for (string_view rest = frames; !rest.empty() && describe_next_file(rest, look_up, text);) {
-        }
-        if (look_up) append(known_, frames);
-        if (look_up) append(known_, text);
-        return text;
-    }
-
-private:
-    static constexpr size_t most_looked_up = 20;
-
-    /// Takes the leading frames that share a file. Returns false on reaching the runner's own.
-    TARE_DETAIL_COLD static bool describe_next_file(string_view& frames, bool look_up,
-                                                    std::string& text) noexcept {
-        std::string addresses;
-        string_view file;
-        for (string_view rest = frames; !rest.empty(); frames = rest) {
-            string_view line = take_until(rest, '\n');
-            const string_view address = take_until(line, ' ');
-            if (!addresses.empty() && line != file) break;
-            file = line;
-            addresses = concat({addresses, shell_quoted(address), " "});
-        }
-        const std::string path = file.empty() ? absolute_path("/proc/self/exe") : concat({file});
-        const std::string names = look_up ? run_addr2line(path, addresses) : std::string();
-        for (string_view left = addresses, rest = names; !left.empty();) {
-            const string_view address = take_until(left, ' ');
-            const string_view function = take_until(rest, '\n');
-            const string_view place = take_until(rest, '\n');
-            if (starts_with(function, "tare::detail::executor::run_")) return false;
-            const bool has_line = !place.empty() && place.front() != '?' && place.back() != '?';
-            // With no line numbers, a library's nearest exported name is often the wrong one.
-            const bool has_name =
-                (has_line || file.empty()) && !function.empty() && function != "??";
-            text = concat({text, "\n  at ", has_name ? function : "", has_name ? " " : "",
-                           has_line ? place : path, has_line ? "" : "+", has_line ? "" : address});
-        }
-        return true;
-    }
-
-    TARE_DETAIL_COLD static std::string run_addr2line(const std::string& path,
-                                                      const std::string& addresses) noexcept {
-        std::string names;
-        const std::string command = concat({"DEBUGINFOD_URLS= addr2line -Cfe ", shell_quoted(path),
-                                            " ", addresses, "2>/dev/null"});
-        if (std::FILE* const pipe = ::popen(command.c_str(), "re")) {
-            read_all(::fileno(pipe), append_to_string, &names);
-            ::pclose(pipe);
-        }
-        return names;
-    }
-
-    strings known_;  ///< Frames and their description, in turn.
 };
 
+struct option {
+    marks gives;
+
+    /// Applies the option only to the rows for which `predicate(columns...)` is true.
+    template <class Predicate>
+    constexpr conditional_option<Predicate> when(Predicate predicate) const {
+        return {gives, static_cast<Predicate&&>(predicate)};
+    }
+
+    template <class Row>
+    void mark(marks& row_marks, const Row&) const {
+        row_marks.add(gives);
+    }
+};
+
+struct mode_option : option {};
+
+template <class T>
+inline constexpr bool is_conditional = false;
+template <class P>
+inline constexpr bool is_conditional<conditional_option<P>> = true;
+template <class T>
+inline constexpr bool is_option =
+    is_same<T, option> || is_same<T, mode_option> || is_conditional<T>;
+
+}
+
+/// Runs with `--mode=precommit`, the default, and is left out of `--mode=nightly`.
+inline constexpr detail::mode_option precommit{{{detail::mode::precommit}}};
+/// Runs with `--mode=nightly` and `--mode=all`.
+inline constexpr detail::mode_option nightly{{{detail::mode::nightly}}};
+
+/// The case must fail a check. Passing, crashing and throwing all fail the run.
+constexpr detail::option expected_failure(const char* why) noexcept {
+    return {{detail::mode::unmarked, why}};
+}
+
+/// The case is reported, and runs only with `--mode=disabled`.
+constexpr detail::option disabled(const char* why) noexcept {
+    return {{detail::mode::unmarked, nullptr, why}};
+}
+
+/// Replaces the run's time limit for each row; 0 is none.
+constexpr detail::option timeout(double seconds) noexcept {
+    return {{detail::mode::unmarked, nullptr, nullptr, seconds}};
+}
+
 }
 #endif
 
-#ifndef TARE_DETAIL_HAS_CORE_STATUS_HPP
-#define TARE_DETAIL_HAS_CORE_STATUS_HPP
-// How a case can end.
+#ifndef TARE_DETAIL_HAS_CASES_SHAPE_HPP
+#define TARE_DETAIL_HAS_CASES_SHAPE_HPP
+// The structure of a dataset with its types erased. The runner names, checks and finds rows by
+// it, so none of that is compiled again for each dataset, and a product is never walked to do so.
 
 namespace tare::detail {
 
-enum class status : unsigned char {
-    passed,
-    failed,
-    crashed,
-    timed_out,
-    expected_failure,
-    unexpected_pass,
-    skipped,
-    disabled,
-    not_run,
+struct shape {
+    enum kind_t : unsigned char { listed, integers, product, concatenation, zipped, marked };
+
+    kind_t kind = listed;
+    size_t size = 0;  ///< Of a leaf; `check_shape` works out the others.
+    const char* problem = nullptr;
+
+    // Leaves.
+    const char* column = nullptr;  ///< Null when `write_value` names the columns too.
+    const void* source = nullptr;
+    bool (*write_value)(writer&, const void* source, size_t row) = nullptr;
+    uint64 first = 0;  ///< Row i of `integers` is first + i * step, modulo 2^64.
+    uint64 step = 0;
+    bool is_signed = false;
+    bool descends = false;
+
+    // Inner nodes.
+    shape* left = nullptr;
+    shape* right = nullptr;
+    mode run_in = mode::unmarked;
 };
-
-/// As spelt in logs and JSON, in the order of the enumeration.
-inline constexpr const char* status_names[] = {"passed",    "failed",           "crashed",
-                                               "timed_out", "expected_failure", "unexpected_pass",
-                                               "skipped",   "disabled",         "not_run"};
-inline constexpr size_t status_count = sizeof status_names / sizeof *status_names;
-
-constexpr const char* name_of(status outcome) noexcept {
-    return status_names[static_cast<size_t>(outcome)];
-}
-
-/// Whether a case that ends this way makes the run fail.
-constexpr bool went_wrong(status outcome) noexcept {
-    return outcome == status::failed || outcome == status::crashed ||
-           outcome == status::timed_out || outcome == status::unexpected_pass;
-}
-
-/// Exit statuses, in rising order of precedence.
-enum exit_status : int { all_is_well = 0, case_went_wrong = 1, not_done_as_asked = 2 };
 
 }
 #endif
 
-#ifndef TARE_DETAIL_HAS_CASES_VERDICT_HPP
-#define TARE_DETAIL_HAS_CASES_VERDICT_HPP
-// From what happened in a case to its status. Every runner uses this one rule.
+#ifndef TARE_DETAIL_HAS_CASES_DATASET_HPP
+#define TARE_DETAIL_HAS_CASES_DATASET_HPP
+// What every dataset shares, users' own datasets, and the ways to combine them.
+
+namespace tare {
+namespace detail {
+
+template <class Dataset>
+class marked_dataset;
+
+struct dataset_tag {};
+
+/// A dataset has `size()`, `operator[]` that gives a `row`, and `describe()`, which is called once
+/// the dataset has stopped moving and gives a shape that points into it.
+template <class Derived>
+class dataset_base : public dataset_tag {
+public:
+    /// Marks every row of this part with a mode.
+    marked_dataset<Derived> in(mode_option run_in) const& {
+        return {static_cast<const Derived&>(*this), run_in.gives.run_in};
+    }
+    marked_dataset<Derived> in(mode_option run_in) && {
+        return {static_cast<Derived&&>(*this), run_in.gives.run_in};
+    }
+
+protected:
+    shape* describe_leaf(const char* column, bool (*write_value)(writer&, const void*, size_t)) {
+        const auto* const self = static_cast<const Derived*>(this);
+        shape_.size = self->size();
+        shape_.column = column;
+        shape_.source = self;
+        shape_.write_value = write_value;
+        return &shape_;
+    }
+
+    shape* describe_node(shape::kind_t kind, shape* left, shape* right) {
+        shape_.kind = kind;
+        shape_.left = left;
+        shape_.right = right;
+        return &shape_;
+    }
+
+    shape shape_;
+};
+
+template <class T>
+inline constexpr bool is_dataset = __is_base_of(dataset_tag, T);
+
+template <class Dataset>
+class marked_dataset : public dataset_base<marked_dataset<Dataset>> {
+public:
+    marked_dataset(Dataset rows, mode run_in) : rows_(static_cast<Dataset&&>(rows)) {
+        this->shape_.run_in = run_in;
+    }
+    size_t size() const { return rows_.size(); }
+    auto operator[](size_t index) const { return rows_[index]; }
+    shape* describe() { return this->describe_node(shape::marked, rows_.describe(), nullptr); }
+
+private:
+    Dataset rows_;
+};
+
+template <shape::kind_t Kind, class A, class B>
+class combined_dataset : public dataset_base<combined_dataset<Kind, A, B>> {
+public:
+    combined_dataset(A a, B b) : a_(static_cast<A&&>(a)), b_(static_cast<B&&>(b)) {}
+
+    size_t size() const {
+        if constexpr (Kind == shape::product) return a_.size() * b_.size();
+        return Kind == shape::zipped ? a_.size() : a_.size() + b_.size();
+    }
+
+    auto operator[](size_t index) const {
+        if constexpr (Kind == shape::product) {
+            const size_t inner = b_.size();
+            return join(a_[index / inner], b_[index % inner]);
+        } else if constexpr (Kind == shape::zipped) {
+            return join(a_[index], b_[index]);
+        } else {
+            static_assert(compiles<common_row_of, decltype(a_[0]), decltype(b_[0])>,
+                          "tare: both sides of + need the same columns");
+            using either = common_row_of<decltype(a_[0]), decltype(b_[0])>;
+            const size_t split = a_.size();
+            return index < split ? convert_row<either>(a_[index])
+                                 : convert_row<either>(b_[index - split]);
+        }
+    }
+
+    shape* describe() { return this->describe_node(Kind, a_.describe(), b_.describe()); }
+
+private:
+    A a_;
+    B b_;
+};
+
+template <class T>
+using indexed_rows = decltype(declval<const T&>().size(), declval<const T&>()[size_t{}]);
+template <class T>
+using own_row_names = decltype(declval<const T&>().name(declval<writer&>(), size_t{}));
+
+/// Adapts a user's type that has `size()` and `operator[]`.
+template <class Rows>
+class users_dataset : public dataset_base<users_dataset<Rows>> {
+    static_assert(compiles<indexed_rows, Rows>, "tare: a dataset needs size() and operator[]");
+
+public:
+    explicit users_dataset(Rows rows) : rows_(static_cast<Rows&&>(rows)) {}
+
+    size_t size() const { return static_cast<size_t>(rows_.size()); }
+
+    auto operator[](size_t index) const {
+        TARE_DETAIL_USER_VALUES_BEGIN
+        if constexpr (is_row<bare<decltype(rows_[index])>>) {
+            return rows_[index];
+        } else {
+            return row<decltype(rows_[index])>(rows_[index]);
+        }
+        TARE_DETAIL_USER_VALUES_END
+    }
+
+    shape* describe() {
+        return this->describe_leaf(compiles<own_row_names, Rows> ? nullptr : "row", write_row);
+    }
+
+private:
+    static bool write_row(writer& out, const void* source, size_t index) {
+        const auto& self = *static_cast<const users_dataset*>(source);
+        if constexpr (compiles<own_row_names, Rows>) {
+            self.rows_.name(out, index);
+            return true;
+        } else {
+            return self[index].apply([&](const auto&... columns) {
+                size_t column = 0;
+                return (print_plain(out << (column++ == 0 ? "" : ","), columns) && ...);
+            });
+        }
+    }
+
+    Rows rows_;
+};
+
+template <class T>
+struct adapted {
+    using type = choose<is_dataset<T>, T, users_dataset<T>>;
+};
+template <class T>
+using as_dataset = typename adapted<bare<T>>::type;
+
+template <shape::kind_t Kind, class A, class B>
+auto combine(A&& a, B&& b) {
+    return combined_dataset<Kind, as_dataset<A>, as_dataset<B>>(as_dataset<A>(static_cast<A&&>(a)),
+                                                                as_dataset<B>(static_cast<B&&>(b)));
+}
+
+/// Every pairing of a row of `a` with a row of `b`; `b` varies fastest.
+template <class A, class B, only_if<is_dataset<bare<A>> || is_dataset<bare<B>>> = 0>
+auto operator*(A&& a, B&& b) {
+    return combine<shape::product>(static_cast<A&&>(a), static_cast<B&&>(b));
+}
+
+/// The rows of `a`, then those of `b`.
+template <class A, class B, only_if<is_dataset<bare<A>> || is_dataset<bare<B>>> = 0>
+auto operator+(A&& a, B&& b) {
+    return combine<shape::concatenation>(static_cast<A&&>(a), static_cast<B&&>(b));
+}
+
+}
+
+/// Gives a type with `size()` and `operator[]` the members and operators of tare's own datasets.
+template <class Rows>
+auto dataset(Rows&& rows) {
+    return detail::as_dataset<Rows>(static_cast<Rows&&>(rows));
+}
+
+/// Datasets of one size, side by side.
+template <class A, class B, class... More>
+auto zip(A&& a, B&& b, More&&... more) {
+    auto both = detail::combine<detail::shape::zipped>(static_cast<A&&>(a), static_cast<B&&>(b));
+    if constexpr (sizeof...(More) == 0) {
+        return both;
+    } else {
+        return tare::zip(static_cast<decltype(both)&&>(both), static_cast<More&&>(more)...);
+    }
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_REGISTRY_HPP
+#define TARE_DETAIL_HAS_CASES_REGISTRY_HPP
+// The list of cases, which static objects add to before `main`.
 
 namespace tare::detail {
 
-struct case_facts {
-    uint64 failures = 0;
-    bool expects_failure = false;
-    bool skipped = false;
-    bool lacked_asset = false;
-    bool crashed = false;  ///< A stray exception counts.
-    bool timed_out = false;
+/// A case with its dataset evaluated and its types erased.
+struct case_rows {
+    shape* rows;  ///< Null for a case with no dataset.
+    void (*run)(const case_rows&, size_t row);
+    marks (*marks_of)(const case_rows&, size_t row);
+    bool marks_differ_by_row;
 };
 
-constexpr status verdict_on(const case_facts& facts) noexcept {
-    // A crash, a hang and a missing file are other faults than the one an expected failure names.
-    if (facts.crashed) return status::crashed;
-    if (facts.timed_out) return status::timed_out;
-    if (facts.lacked_asset && !facts.skipped) return status::failed;
-    // A skip does not erase the failures before it.
-    if (facts.failures != 0)
-        return facts.expects_failure ? status::expected_failure : status::failed;
-    if (facts.skipped) return status::skipped;
-    return facts.expects_failure ? status::unexpected_pass : status::passed;
+class registered_case {
+public:
+    using open_fn = const case_rows& (*)();
+
+    TARE_DETAIL_SHARED static inline const registered_case* newest = nullptr;
+
+    const char* (*suite_signature)();
+    const char* file;
+    unsigned line;
+    const char* name;
+    const registered_case* older = newest;
+
+    /// `opener` evaluates the dataset, after `main` has started.
+    TARE_DETAIL_INLINE registered_case(const char* (*suite)(), const char* in_file,
+                                       unsigned at_line, const char* case_name, open_fn opener,
+                                       const case_rows* opened = nullptr) noexcept
+        : suite_signature(suite),
+          file(in_file),
+          line(at_line),
+          name(case_name),
+          open_(opener),
+          opened_(opened) {
+        newest = this;
+    }
+    registered_case(const registered_case&) = delete;
+    registered_case& operator=(const registered_case&) = delete;
+
+    const case_rows& open() const { return open_ != nullptr ? open_() : *opened_; }
+
+private:
+    open_fn open_;
+    const case_rows* opened_;
+};
+
+/// Text that holds the namespaces around `Tag`. A suite can be reopened, so it cannot define
+/// anything; it only declares a tag, and the compiler spells out where.
+template <class Tag>
+const char* suite_signature() {
+    return __PRETTY_FUNCTION__;
 }
+
+}
+
+/// Found by the cases that are in no suite.
+struct tare_enclosing_suite;
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_CASE_HPP
+#define TARE_DETAIL_HAS_CASES_CASE_HPP
+// The macros that declare suites and cases, and the life cycle of one row.
+
+TARE_DETAIL_USER_VALUES_BEGIN
+
+namespace tare::detail {
+
+/// Stands in for the dataset of a case that has none.
+struct single_row : dataset_tag {
+    row<> operator[](size_t) const { return {}; }
+    static shape* describe() { return nullptr; }
+};
+
+template <class... Parameters>
+struct function_body {
+    void (*function)(Parameters...);
+
+    template <class... Columns>
+    auto operator()(const Columns&... columns) const -> decltype(function(columns...)) {
+        while (runner()->next_iteration()) function(columns...);
+    }
+};
+
+template <class... Parameters>
+function_body<Parameters...> body_of(void (*function)(Parameters...)) {
+    return {function};
+}
+
+template <class Fixture>
+using own_sync = decltype(declval<Fixture&>().sync());
+
+template <class Case>
+struct fixture_body {
+    template <class... Columns, class = decltype(Case(declval<const Columns&>()...))>
+    void operator()(const Columns&... columns) const {
+        auto fixture = Case(columns...);
+        while (runner()->next_iteration()) {
+            fixture.tare_body();
+            if constexpr (compiles<own_sync, Case>) fixture.sync();
+        }
+    }
+};
+
+/// Joins a body to its dataset and options. It never moves, since the shape points into it.
+template <class Body, class Dataset, class... Options>
+class bound_case : public case_rows {
+    using row_type = decltype(declval<const Dataset&>()[0]);
+    static constexpr bool body_takes_row = compiles<asked_of_row, Body, row_type>;
+    static_assert(body_takes_row,
+                  "tare: the case's parameters, or the fixture's constructor, must "
+                  "take the dataset's columns, by value or by const reference");
+    static_assert((is_option<Options> && ...),
+                  "tare: only options, such as tare::nightly, may "
+                  "follow a case's name and dataset");
+
+public:
+    bound_case(Body body, Dataset dataset, Options... options)
+        : case_rows{nullptr, run_row, marks_of_row, (is_conditional<Options> || ...)},
+          body_(body),
+          dataset_(static_cast<Dataset&&>(dataset)),
+          options_(static_cast<Options&&>(options)...) {
+        rows = dataset_.describe();
+    }
+    bound_case(const bound_case&) = delete;
+    bound_case& operator=(const bound_case&) = delete;
+
+private:
+    static void run_row(const case_rows& base, size_t index) {
+        const auto& self = static_cast<const bound_case&>(base);
+        if constexpr (body_takes_row) self.dataset_[index].apply(self.body_);
+    }
+
+    static marks marks_of_row(const case_rows& base, [[maybe_unused]] size_t index) {
+        [[maybe_unused]] const auto& self = static_cast<const bound_case&>(base);
+        marks found;
+        if constexpr ((is_conditional<Options> || ...) && (is_option<Options> && ...)) {
+            const row_type values = self.dataset_[index];
+            self.options_.apply([&](const auto&... each) { (each.mark(found, values), ...); });
+        } else if constexpr (sizeof...(Options) != 0 && (is_option<Options> && ...)) {
+            self.options_.apply([&](const auto&... each) { (found.add(each.gives), ...); });
+        }
+        return found;
+    }
+
+    Body body_;
+    Dataset dataset_;
+    row<Options...> options_;
+};
+
+template <class Body, class Dataset, class... Options>
+bound_case<Body, as_dataset<Dataset>, Options...> bind_case(Body body, Dataset&& rows,
+                                                            Options... options) {
+    return {body, as_dataset<Dataset>(static_cast<Dataset&&>(rows)),
+            static_cast<Options&&>(options)...};
+}
+
+/// A case with no dataset. It must be constructed in place: GCC takes a variable that is only
+/// ever assigned a function's result to be unused, and drops it.
+template <class... Options>
+class plain_case {
+public:
+    plain_case(const char* (*suite)(), const char* file, unsigned line, void (*body)(),
+               const char* name, Options... options)
+        : bound_({body}, {}, static_cast<Options&&>(options)...),
+          entry_(suite, file, line, name, nullptr, &bound_) {}
+
+private:
+    bound_case<function_body<>, single_row, Options...> bound_;
+    registered_case entry_;
+};
+
+/// The commonest kind, which is quicker to compile on its own.
+template <>
+class plain_case<> : case_rows {
+public:
+    TARE_DETAIL_NOINLINE plain_case(const char* (*suite)(), const char* file, unsigned line,
+                                    void (*body)(), const char* name) noexcept
+        : case_rows{nullptr, run_row, no_marks, false},
+          body_(body),
+          entry_(suite, file, line, name, nullptr, this) {}
+
+private:
+    static void run_row(const case_rows& base, size_t) {
+        while (runner()->next_iteration()) static_cast<const plain_case&>(base).body_();
+    }
+    static marks no_marks(const case_rows&, size_t) { return {}; }
+
+    void (*body_)();
+    registered_case entry_;
+};
+
+}
+
+TARE_DETAIL_USER_VALUES_END
+
+/// Opens a suite: `TARE_SUITE(gemm) { ... }`. Suites nest and reopen like namespaces.
+#define TARE_SUITE(name)             \
+    namespace tare_suite_##name {    \
+        struct tare_enclosing_suite; \
+    }                                \
+    namespace tare_suite_##name
+
+/// `TARE_TEST(name, options...) { body }`
+#define TARE_TEST(...) TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_TEST(TARE_DETAIL_NEW_ID, __VA_ARGS__)
+
+/// `TARE_DATA_TEST(name, (parameters), dataset, options...) { body }`: one case for each row.
+#define TARE_DATA_TEST(name, parameters, ...)                                             \
+    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_DATA_TEST(TARE_DETAIL_NEW_ID, name, parameters, \
+                                                    __VA_ARGS__)
+
+/// `TARE_FIXTURE_TEST(name, Fixture, options...) { body }`: the body is a member of the fixture.
+#define TARE_FIXTURE_TEST(name, ...)                                                          \
+    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_FIXTURE_TEST(TARE_DETAIL_NEW_ID, name, __VA_ARGS__, \
+                                                       ::tare::detail::option{})
+
+/// `TARE_FIXTURE_DATA_TEST(name, Fixture, dataset, options...) { body }`: each row is passed to
+/// the fixture's constructor.
+#define TARE_FIXTURE_DATA_TEST(name, Fixture, ...)                                             \
+    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_FIXTURE_DATA_TEST(TARE_DETAIL_NEW_ID, name, Fixture, \
+                                                            __VA_ARGS__)
+
+#define TARE_DETAIL_WHERE ::tare::detail::suite_signature<tare_enclosing_suite>, __FILE__, __LINE__
+
+#define TARE_DETAIL_TEST(id, ...)                                                                \
+    TARE_DETAIL_COUNTER_TAKEN                                                                    \
+    static void id();                                                                            \
+    static const ::tare::detail::plain_case TARE_DETAIL_PASTE(id, _entry)(TARE_DETAIL_WHERE, id, \
+                                                                          __VA_ARGS__);          \
+    static void id()
+
+#define TARE_DETAIL_REGISTER_ROWS(id, name, ...)                                \
+    static const ::tare::detail::case_rows& TARE_DETAIL_PASTE(id, _open)() {    \
+        static const auto tare_rows = __VA_ARGS__;                              \
+        return tare_rows;                                                       \
+    }                                                                           \
+    static const ::tare::detail::registered_case TARE_DETAIL_PASTE(id, _entry)( \
+        TARE_DETAIL_WHERE, name, TARE_DETAIL_PASTE(id, _open));
+
+#define TARE_DETAIL_DATA_TEST(id, name, parameters, ...)                                           \
+    TARE_DETAIL_COUNTER_TAKEN                                                                      \
+    static void id parameters;                                                                     \
+    TARE_DETAIL_REGISTER_ROWS(id, name,                                                            \
+                              ::tare::detail::bind_case(::tare::detail::body_of(id), __VA_ARGS__)) \
+    static void id parameters
+
+#define TARE_DETAIL_FIXTURE_TEST(id, name, Fixture, ...) \
+    TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ::tare::detail::single_row{}, __VA_ARGS__)
+
+#define TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ...)                                 \
+    TARE_DETAIL_COUNTER_TAKEN                                                                 \
+    namespace {                                                                               \
+    struct id : Fixture {                                                                     \
+        using tare_fixture = Fixture;                                                         \
+        using tare_fixture::tare_fixture;                                                     \
+        void tare_body();                                                                     \
+    };                                                                                        \
+    }                                                                                         \
+    TARE_DETAIL_REGISTER_ROWS(                                                                \
+        id, name, ::tare::detail::bind_case(::tare::detail::fixture_body<id>{}, __VA_ARGS__)) \
+    void id::tare_body()
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_SERVICES_HPP
+#define TARE_DETAIL_HAS_CASES_SERVICES_HPP
+// What a case may ask of the run: its seed, its data files, and the machine to itself.
+
+namespace tare {
+
+/// The run's seed: `--seed`, or a random one that the reports show. 0 with no runner.
+inline unsigned long long seed() noexcept {
+    const detail::runner_hooks* const hooks = detail::runner();
+    return hooks != nullptr ? hooks->seed : 0;
+}
+
+/// The path of a file or folder under `--assets`, valid until the run ends. If there is none, the
+/// case ends: as skipped, or as failed with `--error-on-missing-assets`.
+inline const char* asset(text_view name, detail::caller from = detail::caller::here()) {
+    const detail::runner_hooks* const hooks = detail::runner();
+    if (hooks == nullptr) detail::fail_and_end(from, "tare::asset needs the runner");
+    return hooks->find_asset(name, from.file, from.line, from.can_unwind);
+}
+
+/// While one is alive no other case runs, whatever `--jobs` says. For timing on a quiet machine.
+class exclusive {
+public:
+    [[nodiscard]] exclusive() {
+        if (hooks_ != nullptr) hooks_->run_alone(true);
+    }
+    ~exclusive() {
+        if (hooks_ != nullptr) hooks_->run_alone(false);
+    }
+    exclusive(const exclusive&) = delete;
+    exclusive& operator=(const exclusive&) = delete;
+
+private:
+    const detail::runner_hooks* hooks_ = detail::runner();
+};
 
 }
 #endif
@@ -1118,14 +1457,17 @@ public:
 
 namespace tare::detail::os {
 
-inline uint64 monotonic_nanoseconds() noexcept {
+inline uint64 nanoseconds_on(clockid_t clock) noexcept {
     timespec now{};
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return static_cast<uint64>(now.tv_sec) * 1'000'000'000 + static_cast<uint64>(now.tv_nsec);
 }
 
+inline uint64 monotonic_nanoseconds() noexcept { return nanoseconds_on(CLOCK_MONOTONIC); }
+
 #if defined(__x86_64__) && defined(__linux__)
 
+TARE_DETAIL_INLINE void finish_instructions() noexcept { asm volatile("lfence" : : : "memory"); }
 inline uint64 cycle_counter() noexcept { return __builtin_ia32_rdtsc(); }
 
 /// Linux offers "tsc" as a clock source only while it is steady and agrees between cores.
@@ -1143,6 +1485,7 @@ inline bool cycle_counter_is_sound() noexcept {
 
 #else
 
+TARE_DETAIL_INLINE void finish_instructions() noexcept { asm volatile("" : : : "memory"); }
 inline uint64 cycle_counter() noexcept { return 0; }
 inline bool cycle_counter_is_sound() noexcept { return false; }
 
@@ -1184,6 +1527,14 @@ inline uint64 ticks() noexcept {
     return TARE_DETAIL_LIKELY(ticks_are_cycles) ? cycle_counter() : monotonic_nanoseconds();
 }
 
+/// Read after all earlier instructions have finished, and before any later one starts.
+TARE_DETAIL_INLINE uint64 fenced_ticks() noexcept {
+    finish_instructions();
+    const uint64 now = ticks();
+    finish_instructions();
+    return now;
+}
+
 /// Converts ticks by the rate seen since `start_ticks`. That span is at least half of any interval
 /// converted, so the error is tens of nanoseconds an interval and no calibrating sleep is needed.
 class tick_rate {
@@ -1194,11 +1545,14 @@ public:
         return static_cast<int64>(static_cast<double>(interval) * nanoseconds_per_tick_);
     }
 
-    TARE_DETAIL_COLD void measure() noexcept {
+    /// Gives the nanoseconds in a tick.
+    TARE_DETAIL_COLD double measure() noexcept {
+        if (!ticks_are_cycles) return 1;
         const clock_pair now = clock_pair::read();
         span_ = now.cycles - ticks_origin.cycles;
         nanoseconds_per_tick_ = static_cast<double>(now.nanoseconds - ticks_origin.nanoseconds) /
                                 static_cast<double>(span_ != 0 ? span_ : 1);
+        return nanoseconds_per_tick_;
     }
 
 private:
@@ -1349,12 +1703,13 @@ struct worker_value {
 struct worker_line {
     size_t depth = 0;
     text_view name;
-    bool is_time = false;  ///< Nanoseconds if so, else a count.
+    bool is_time = false;  ///< Or else a count.
     uint64 calls = 0;
     size_t workers = 0;  ///< Distinct workers in the whole tree, whether or not they got here.
     const worker_value* values = nullptr;  ///< By rising worker.
     size_t value_count = 0;
     summary<int64> folded;
+    double nanoseconds_per_unit = 1;
 
     summary<int64> summarise() const noexcept {
         summary<int64> all;
@@ -1400,7 +1755,9 @@ TARE_DETAIL_COLD inline void write_worker_line(writer& out, const worker_line& l
         out << '\n';
         return;
     }
-    const time_unit unit = unit_for(static_cast<double>(all.max));
+    time_unit unit = unit_for(static_cast<double>(all.max) * line.nanoseconds_per_unit);
+    unit.style.scale *= line.nanoseconds_per_unit;
+    if (line.nanoseconds_per_unit < 1) unit.style.decimals = 2;
     const number_style style = line.is_time ? unit.style : number_style{false, 1, 1, 0};
     if (line.is_time) out << " (" << unit.name << ')';
     pad_title(out << ':', indent - margin + line.name.size +
@@ -1414,7 +1771,7 @@ TARE_DETAIL_COLD inline void write_worker_line(writer& out, const worker_line& l
             out << ", Straggler: worker " << all.straggler;
         }
     }
-    if (line.is_time) out << ", Calls: " << line.calls;
+    if (line.calls != 0) out << ", Calls: " << line.calls;
     out << '\n';
     if (line.workers > 1 && (always_detail || line.workers <= most_detailed_workers)) {
         write_spaces(out, margin + title_columns);
@@ -1721,6 +2078,18 @@ struct probe_totals {
 struct probe : probe_totals, name_tree<probe> {
     probe* next_armed;
     probe* next_owned;
+    /// What fell into blind spots. Only readers write these, under the lock.
+    int64 unseen_value;
+    uint64 unseen_calls;
+    bool was_in_blind_spot;
+
+    /// The count, or the ticks so far.
+    int64 value() const noexcept {
+        uint64 word = load_relaxed(total);
+        if (!is_scope) return static_cast<int64>(word);
+        if (word % 2 != 0) word += os::ticks() * 2 - 1;
+        return static_cast<int64>(word) / 2;
+    }
 };
 
 struct thread_probes {
@@ -1731,6 +2100,7 @@ struct thread_probes {
     thread_probes* earlier;
     thread_probes* later;
     bool has_ended;
+    bool began_in_blind_spot;
 };
 
 /// Where every site and thread starts: it is never armed.
@@ -1757,8 +2127,7 @@ public:
         const os::held_lock held(lock_);
         for (thread_probes *thread = first_, *later = nullptr; thread != nullptr; thread = later) {
             later = thread->later;
-            if (into != nullptr && thread->first_armed != nullptr)
-                add_to(into->root, *thread, into->workers++);
+            if (into != nullptr && add_to(into->root, *thread, into->workers)) ++into->workers;
             if (!reset) continue;
             disarm(*thread);
             if (thread->has_ended) discard(*thread);
@@ -1770,6 +2139,21 @@ public:
         store_relaxed(any_armed_, false);
     }
 
+    /// What is recorded from a call with `begins` to the next without is left out of every
+    /// snapshot.
+    TARE_DETAIL_COLD void mark_blind_spot(bool begins) noexcept {
+        const os::held_lock held(lock_);
+        if (begins ? blind_spots_++ != 0 : --blind_spots_ != 0) return;
+        for (thread_probes* thread = first_; thread != nullptr; thread = thread->later) {
+            thread->began_in_blind_spot = false;
+            for (probe* each = thread->first_armed; each != nullptr; each = each->next_armed) {
+                const uint64 calls = load_relaxed(each->calls);
+                each->unseen_value += begins ? -each->value() : each->value();
+                each->unseen_calls += begins ? 0 - calls : calls;
+            }
+        }
+    }
+
 private:
     TARE_DETAIL_COLD void enrol_this_thread() noexcept {
         os::start_ticks();
@@ -1777,6 +2161,7 @@ private:
         open_scope = &thread->root;
         os::call_at_thread_exit<retire_this_thread>(this);
         const os::held_lock held(lock_);
+        thread->began_in_blind_spot = blind_spots_ != 0;
         thread->earlier = last_;
         (last_ != nullptr ? last_->later : first_) = thread;
         last_ = thread;
@@ -1790,6 +2175,7 @@ private:
         own_probes_retired = true;
         open_scope = &no_probe;
         const os::held_lock held(self.lock_);
+        if (thread.began_in_blind_spot) disarm(thread);
         if (thread.first_armed != nullptr && self.ended_ < most_distinct_workers) {
             thread.has_ended = true;
             ++self.ended_;
@@ -1815,7 +2201,9 @@ private:
             link->next_owned = thread.owned;
             thread.owned = link;
         }
-        link->total = link->calls = 0;
+        link->total = link->calls = link->unseen_calls = 0;
+        link->unseen_value = 0;
+        link->was_in_blind_spot = blind_spots_ != 0;
         link->next_armed = nullptr;
         (thread.last_armed != nullptr ? thread.last_armed->next_armed : thread.first_armed) = link;
         thread.last_armed = link;
@@ -1823,17 +2211,21 @@ private:
         store_relaxed(any_armed_, true);
     }
 
-    TARE_DETAIL_COLD static void add_to(tally& root, const thread_probes& thread,
+    /// Returns whether the thread had anything to add.
+    TARE_DETAIL_COLD static bool add_to(tally& root, const thread_probes& thread,
                                         size_t worker) noexcept {
+        bool has_added = false;
         for (const probe* each = thread.first_armed; each != nullptr; each = each->next_armed) {
-            uint64 total = load_relaxed(each->total);
-            if (each->is_scope && total % 2 != 0) total += os::ticks() * 2 - 1;
-            const auto value = static_cast<int64>(total);
+            const int64 value = each->value() - each->unseen_value;
+            const uint64 calls = load_relaxed(each->calls) - each->unseen_calls;
+            if (each->was_in_blind_spot && calls == 0 && (each->is_scope || value == 0)) continue;
             tally& merged = root.twin_of(*each);
             // Two cores' counters may differ by a few ticks.
-            merged.add(worker, !each->is_scope ? value : value > 0 ? value / 2 : 0);
-            merged.calls += load_relaxed(each->calls);
+            merged.add(worker, each->is_scope && value < 0 ? 0 : value);
+            merged.calls += calls;
+            has_added = true;
         }
+        return has_added;
     }
 
     static void disarm(thread_probes& thread) noexcept {
@@ -1863,125 +2255,388 @@ private:
     probe* spare_ = nullptr;
     tally folded_{};
     size_t ended_ = 0;
+    size_t blind_spots_ = 0;
     bool any_armed_ = false;
 };
 
 TARE_DETAIL_SHARED inline probe_registry probes;
 
+/// While this lives, no thread's scopes and counts are kept.
+class probe_blind_spot {
+public:
+    [[nodiscard]] probe_blind_spot() noexcept { probes.mark_blind_spot(true); }
+    ~probe_blind_spot() { probes.mark_blind_spot(false); }
+    probe_blind_spot(const probe_blind_spot&) = delete;
+    probe_blind_spot& operator=(const probe_blind_spot&) = delete;
+};
+
 }
 #endif
 
-#ifndef TARE_DETAIL_HAS_INSTRUMENT_SCOPES_HPP
-#define TARE_DETAIL_HAS_INSTRUMENT_SCOPES_HPP
-// TARE_SCOPE, TARE_COUNT and `print_summary`.
+#ifndef TARE_DETAIL_HAS_OS_LIST_HPP
+#define TARE_DETAIL_HAS_OS_LIST_HPP
+// A growing array. With `std::vector`, half of the functions that the engine compiles at -O0
+// would be that one template's.
+
+#include <new>
+
+namespace tare::detail {
+
+template <class T>
+class list {
+public:
+    list() = default;
+    list(const list&) = delete;
+    list& operator=(const list&) = delete;
+    TARE_DETAIL_NOINLINE ~list() {
+        clear();
+        ::operator delete(items_);
+    }
+
+    size_t size() const noexcept { return size_; }
+    bool empty() const noexcept { return size_ == 0; }
+    T* begin() const noexcept { return items_; }
+    T* end() const noexcept { return items_ + size_; }
+    T& operator[](size_t index) const noexcept { return items_[index]; }
+    T& back() const noexcept { return items_[size_ - 1]; }
+
+    TARE_DETAIL_NOINLINE void push_back(T item) noexcept {
+        if (size_ == capacity_) reserve(2 * size_ + 8);
+        new (items_ + size_++) T(static_cast<T&&>(item));
+    }
+
+    /// New items are zero or empty.
+    TARE_DETAIL_COLD void grow_to(size_t size) noexcept {
+        if (size > capacity_) reserve(size);
+        for (; size_ < size; ++size_) new (items_ + size_) T();
+    }
+
+    void shrink_to(size_t size) noexcept {
+        while (size_ > size) items_[--size_].~T();
+    }
+
+    void clear() noexcept { shrink_to(0); }
+
+private:
+    TARE_DETAIL_COLD void reserve(size_t capacity) noexcept {
+        T* const grown = static_cast<T*>(::operator new(capacity * sizeof(T)));
+        for (size_t i = 0; i < size_; ++i) {
+            new (grown + i) T(static_cast<T&&>(items_[i]));
+            items_[i].~T();
+        }
+        ::operator delete(items_);
+        items_ = grown;
+        capacity_ = capacity;
+    }
+
+    T* items_ = nullptr;
+    size_t size_ = 0;
+    size_t capacity_ = 0;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_STATS_BUFFER_HPP
+#define TARE_DETAIL_HAS_STATS_BUFFER_HPP
+// An array whose size is set once: inside the object if a capacity is given, else on the heap.
+
+namespace tare::detail {
+
+template <class T, size_t Capacity>
+class buffer {
+public:
+    buffer() = default;
+    /// `size` must not exceed the capacity.
+    explicit buffer(size_t size) noexcept : size_(size) {}
+
+    size_t size() const noexcept { return size_; }
+    T& operator[](size_t index) noexcept { return items_[index]; }
+    const T& operator[](size_t index) const noexcept { return items_[index]; }
+
+private:
+    T items_[Capacity]{};
+    size_t size_ = 0;
+};
+
+template <class T>
+class buffer<T, 0> {
+public:
+    buffer() = default;
+    explicit buffer(size_t size) : items_(new T[size]()), size_(size) {}
+    buffer(const buffer& other) : buffer(other.size_) {
+        for (size_t i = 0; i < size_; ++i) items_[i] = other.items_[i];
+    }
+    buffer(buffer&& other) noexcept { swap(other); }
+    buffer& operator=(buffer other) noexcept {
+        swap(other);
+        return *this;
+    }
+    ~buffer() { delete[] items_; }
+
+    size_t size() const noexcept { return size_; }
+    T& operator[](size_t index) noexcept { return items_[index]; }
+    const T& operator[](size_t index) const noexcept { return items_[index]; }
+
+private:
+    void swap(buffer& other) noexcept {
+        T* const items = items_;
+        const size_t size = size_;
+        items_ = other.items_;
+        size_ = other.size_;
+        other.items_ = items;
+        other.size_ = size;
+    }
+
+    T* items_ = nullptr;
+    size_t size_ = 0;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_STRINGS_HPP
+#define TARE_DETAIL_HAS_OS_STRINGS_HPP
+// Text on the heap, for the hosted layers.
+
+#include <charconv>
+#include <initializer_list>
+#include <string>
+#include <string_view>
 
 namespace tare {
 namespace detail {
 
-/// Whether the source text of a name is a string literal, and so the same at every hit.
-template <size_t N>
-constexpr bool is_literal(const char (&source)[N]) noexcept {
-    for (size_t i = 1; i + 2 < N; ++i) {
-        if (source[i] == '"') return false;
-    }
-    return source[0] == '"';
+using std::string_view;
+using strings = list<std::string>;
+
+/// What went wrong, as a sentence for the user; empty if nothing did.
+using problem = std::string;
+
+inline string_view view_of(text_view text) noexcept { return {text.data, text.size}; }
+
+TARE_DETAIL_NOINLINE inline void append_to_string(void* string, text_view bytes) noexcept {
+    static_cast<std::string*>(string)->append(bytes.data, bytes.size);
 }
 
-/// `last` is the probe that this site last used on this thread.
-template <bool IsLiteral>
-TARE_DETAIL_INLINE bool still_serves(const probe& last, const text_view& name) noexcept {
-    return TARE_DETAIL_LIKELY(load_relaxed(last.armed_under) == open_scope) &&
-           (IsLiteral || last.name() == name);
-}
-
-template <bool IsLiteral, class Integer>
-TARE_DETAIL_INLINE void count(probe*& last, text_view name, Integer amount) noexcept {
-    static_assert(is_integer<Integer> || __is_enum(Integer), "tare: a count is an integer");
-    probe* found = last;
-    if (!still_serves<IsLiteral>(*found, name)) last = found = &probes.find(name, false);
-    store_relaxed(found->total, found->total + static_cast<uint64>(amount));
-}
-
-/// Null for a scope nested too deep, whose time stays with the scopes around it.
-TARE_DETAIL_NOINLINE inline probe* find_scope(probe*& last, text_view name) noexcept {
-    if (open_scope->depth < deepest_scope) return last = &probes.find(name, true);
-    probe* unknown = &no_probe;
-    count<true>(unknown, "(scopes nested too deep to show)", 1);
-    return nullptr;
-}
-
-TARE_DETAIL_INLINE void close_scope(probe& scope) noexcept {
-    store_relaxed(scope.total, scope.total + os::ticks() * 2 - 1);
-    open_scope = scope.parent;
-}
-
-template <bool IsLiteral>
-class timed_scope {
+/// Appends to a string. What was written is there after `flush()`, or once this is gone.
+class string_writer : public buffered_writer<256> {
 public:
-    [[nodiscard]] TARE_DETAIL_INLINE timed_scope(probe*& last, text_view name) noexcept
-        : probe_(last) {
-        if (!still_serves<IsLiteral>(*probe_, name)) {
-            probe_ = find_scope(last, name);
-            if (probe_ == nullptr) return;
-        }
-        open_scope = probe_;
-        store_relaxed(probe_->calls, probe_->calls + 1);
-        const uint64 so_far = probe_->total + 1;
-        store_relaxed(probe_->total, so_far - os::ticks() * 2);
-    }
-    TARE_DETAIL_INLINE ~timed_scope() {
-        if (probe_ != nullptr) close_scope(*probe_);
-    }
-    timed_scope(const timed_scope&) = delete;
-    timed_scope& operator=(const timed_scope&) = delete;
-
-private:
-    probe* probe_;
+    explicit string_writer(std::string& target) noexcept
+        : buffered_writer(append_to_string, &target) {}
+    TARE_DETAIL_NOINLINE ~string_writer() { flush(); }
 };
 
-}
+/// One part of a `concat`. Erasing the types keeps each message from being its own template.
+struct piece {
+    const char* text;  ///< Null for a number.
+    uint64 size_or_number;
 
-/// Writes the tree of scopes and counts so far, with those of ended and running threads. Inside a
-/// case, "so far" is since the iteration began.
-inline void print_summary(writer& out) {
-    detail::snapshot now;
-    detail::probes.collect(&now, false);
-    if (now.root.first_child == nullptr) out << "tare: no scope or count has been reached\n";
-    now.drain(
-        [](void* to, const detail::worker_line& line) {
-            detail::write_worker_line(*static_cast<writer*>(to), line, 0, false);
-        },
-        &out);
-}
+    piece(const char* c_string) noexcept : piece(string_view(c_string)) {}
+    piece(const std::string& string) noexcept : piece(string_view(string)) {}
+    piece(text_view view) noexcept : piece(view_of(view)) {}
+    piece(string_view view) noexcept
+        : text(view.empty() ? "" : view.data()), size_or_number(view.size()) {}
+    template <class Integer, only_if<is_integer<Integer>> = 0>
+    piece(Integer number) noexcept : text(nullptr), size_or_number(static_cast<uint64>(number)) {}
+};
 
-/// The same, to standard output.
-inline void print_summary() {
-    detail::buffered_writer<512> out(detail::platform::write_output);
-    print_summary(out);
+/// Joins text and non-negative integers.
+TARE_DETAIL_COLD inline std::string concat(std::initializer_list<piece> pieces) noexcept {
+    std::string joined;
+    string_writer out(joined);
+    for (const piece& each : pieces) {
+        if (each.text == nullptr) out << each.size_or_number;
+        if (each.text != nullptr)
+            out << text_view(each.text, static_cast<size_t>(each.size_or_number));
+    }
     out.flush();
+    return joined;
+}
+
+TARE_DETAIL_COLD inline void append(strings& items, string_view item) noexcept {
+    items.push_back(std::string(item));
+}
+
+inline bool starts_with(string_view text, string_view prefix) noexcept {
+    return text.size() >= prefix.size() && text_view(text.data(), prefix.size()) == prefix;
+}
+
+TARE_DETAIL_COLD inline string_view trimmed(string_view text) noexcept {
+    const auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
+    while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+    while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+    return text;
+}
+
+/// Takes what stands before the first `separator` off `text`, and the separator with it.
+TARE_DETAIL_NOINLINE inline string_view take_until(string_view& text, char separator) noexcept {
+    const size_t end = text.find(separator);
+    const string_view head(text.data(), end == string_view::npos ? text.size() : end);
+    text.remove_prefix(end == string_view::npos ? text.size() : end + 1);
+    return head;
+}
+
+/// True only if all of `text` is a decimal integer that fits.
+template <class Integer>
+TARE_DETAIL_NOINLINE bool parse_integer(string_view text, Integer& value) noexcept {
+    const char* const end = text.data() + text.size();
+    const auto result = std::from_chars(text.data(), end, value);
+    return result.ec == std::errc() && result.ptr == end;
+}
+
+/// `word` as a POSIX shell must be given it.
+TARE_DETAIL_COLD inline std::string shell_quoted(string_view word) noexcept {
+    constexpr const char* plain =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=@:,./";
+    if (!word.empty() && word.find_first_not_of(plain) == string_view::npos) return concat({word});
+    std::string quoted = "'";
+    for (const char& byte : word)
+        append_to_string(&quoted, byte == '\'' ? "'\\''" : text_view(&byte, 1));
+    return concat({quoted, "'"});
 }
 
 }
 
-/// Times the rest of the block, for this thread, under the scope that is open.
-#define TARE_SCOPE(...) TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_SCOPE(TARE_DETAIL_NEW_ID, __VA_ARGS__)
+/// A value as a failed check shows it; a worker array's summary or details as its line.
+template <class T>
+std::string to_string(const T& value) {
+    std::string text;
+    detail::string_writer out(text);
+    print(out, value);
+    out.flush();
+    return text;
+}
 
-/// Adds an integer to this thread's count of that name, under the scope that is open.
-#define TARE_COUNT(name, ...)                                                              \
-    do {                                                                                   \
-        TARE_DETAIL_LAST_PROBE(tare_last);                                                 \
-        ::tare::detail::count<TARE_DETAIL_IS_LITERAL(name)>(tare_last, name, __VA_ARGS__); \
-    } while (false)
+}
+#endif
 
-#define TARE_DETAIL_IS_LITERAL(...) ::tare::detail::is_literal(#__VA_ARGS__)
-#define TARE_DETAIL_LAST_PROBE(id) \
-    static TARE_DETAIL_THREAD_LOCAL ::tare::detail::probe* id = &::tare::detail::no_probe
+#ifndef TARE_DETAIL_HAS_OS_FILES_HPP
+#define TARE_DETAIL_HAS_OS_FILES_HPP
+// Reading and writing files by descriptor.
 
-#define TARE_DETAIL_SCOPE(id, ...)                                             \
-    TARE_DETAIL_COUNTER_TAKEN                                                  \
-    TARE_DETAIL_LAST_PROBE(TARE_DETAIL_PASTE(id, _last));                      \
-    const ::tare::detail::timed_scope<TARE_DETAIL_IS_LITERAL(__VA_ARGS__)> id( \
-        TARE_DETAIL_PASTE(id, _last), __VA_ARGS__)
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <clocale>
+#include <cstdlib>
+#include <cstring>
+
+namespace tare::detail::os {
+
+/// The C library's text for an `errno` value, in English whatever the locale.
+TARE_DETAIL_COLD inline const char* error_text(int error) noexcept {
+    static const locale_t english = newlocale(LC_ALL_MASK, "C", locale_t{});
+    return strerror_l(error, english);
+}
+
+/// Owns a descriptor; negative is none.
+class descriptor {
+public:
+    descriptor() = default;
+    explicit descriptor(int fd) noexcept : fd_(fd) {}
+    ~descriptor() { reset(); }
+    descriptor(const descriptor&) = delete;
+    descriptor& operator=(const descriptor&) = delete;
+
+    int get() const noexcept { return fd_; }
+    bool is_open() const noexcept { return fd_ >= 0; }
+
+    /// Returns false if closing failed, which is when some file systems report a full disk.
+    TARE_DETAIL_COLD bool reset(int fd = -1) noexcept {
+        const bool closed = fd_ < 0 || ::close(fd_) == 0;
+        fd_ = fd;
+        return closed;
+    }
+
+private:
+    int fd_ = -1;
+};
+
+/// Returns 0, or `errno`.
+TARE_DETAIL_COLD inline int write_all(int fd, text_view bytes) noexcept {
+    while (bytes.size != 0) {
+        const ssize_t written = ::write(fd, bytes.data, bytes.size);
+        if (written > 0) {
+            bytes = {bytes.data + written, bytes.size - static_cast<size_t>(written)};
+        } else if (errno == EAGAIN) {
+            ::usleep(1000);  // Whoever shares this pipe has made it non-blocking.
+        } else if (errno != EINTR) {
+            return errno;
+        }
+    }
+    return 0;
+}
+
+/// Hands `consume` the file in pieces, to its end, to `most` bytes or, if it is non-blocking, until
+/// it has no more for now. Returns 0, or `errno`.
+TARE_DETAIL_NOINLINE inline int read_all(int fd, writer::spill_fn consume, void* context,
+                                         uint64 most = ~uint64{0}) noexcept {
+    char buffer[16384];
+    for (uint64 total = 0; total < most;) {
+        const ssize_t got = ::read(fd, buffer, sizeof buffer);
+        if (got == 0 || (got < 0 && errno == EAGAIN)) break;
+        if (got < 0 && errno != EINTR) return errno;
+        if (got < 0) continue;
+        consume(context, {buffer, static_cast<size_t>(got)});
+        total += static_cast<uint64>(got);
+    }
+    return 0;
+}
+
+TARE_DETAIL_COLD inline int read_file(const char* path, writer::spill_fn consume, void* context,
+                                      uint64 most = ~uint64{0}) noexcept {
+    const descriptor file(::open(path, O_RDONLY | O_CLOEXEC));
+    return file.is_open() ? read_all(file.get(), consume, context, most) : errno;
+}
+
+/// The start of a file; empty if it cannot be read.
+TARE_DETAIL_COLD inline std::string head_of_file(const char* path, uint64 bytes = 1) noexcept {
+    std::string text;
+    read_file(path, append_to_string, &text, bytes);
+    return text;
+}
+
+/// A file with no name, which goes when it is closed. Negative on failure.
+TARE_DETAIL_COLD inline int scratch_file() noexcept {
+    const char* const folder = std::getenv("TMPDIR");
+    std::string path =
+        concat({folder != nullptr && *folder != '\0' ? folder : "/tmp", "/tare-XXXXXX"});
+    const int fd = ::mkostemp(path.data(), O_CLOEXEC);
+    if (fd >= 0) ::unlink(path.c_str());
+    return fd;
+}
+
+inline bool exists(const char* path) noexcept { return ::access(path, F_OK) == 0; }
+
+inline bool is_folder(const char* path) noexcept {
+    struct stat found {};
+    return ::stat(path, &found) == 0 && S_ISDIR(found.st_mode);
+}
+
+/// With links followed; `path` itself if it does not exist.
+TARE_DETAIL_COLD inline std::string absolute_path(const char* path) noexcept {
+    char resolved[PATH_MAX];
+    return concat({::realpath(path, resolved) != nullptr ? resolved : path});
+}
+
+/// Otherwise a report could be opened as descriptor 1 or 2, and be written to as that. These are
+/// read-only, so writing to a closed standard output still fails.
+inline void fill_closed_standard_descriptors() noexcept {
+    for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
+        if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
+    }
+}
+
+/// Creates the file if it is missing.
+TARE_DETAIL_COLD inline bool touch(const char* path) noexcept {
+    return descriptor(::open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)).is_open();
+}
+
+}
 #endif
 
 #ifndef TARE_DETAIL_HAS_OS_HOST_HPP
@@ -2053,6 +2708,1249 @@ TARE_DETAIL_COLD inline std::string utc_time() noexcept {
     std::tm parts{};
     char text[32];
     return {text, std::strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", ::gmtime_r(&now, &parts))};
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_MACHINE_HPP
+#define TARE_DETAIL_HAS_OS_MACHINE_HPP
+// What a benchmark needs of the machine: its load, cold caches, and a say in which core it is on.
+
+#include <sys/resource.h>
+
+namespace tare::detail::os {
+
+/// Watches how the scheduler treats this thread, from construction on.
+class load_watch {
+public:
+    /// The share of the time that this thread was running.
+    TARE_DETAIL_COLD double cpu_share() const noexcept {
+        const reading now = read();
+        const double share = static_cast<double>(now.cpu - start_.cpu) /
+                             static_cast<double>(now.wall - start_.wall + 1);
+        return share < 1 ? share : 1;
+    }
+
+    /// Whether this thread lost its core for a tenth of the time, without having given it up; or
+    /// whether more threads want to run than there are cores.
+    TARE_DETAIL_COLD bool was_busy() const noexcept {
+        const reading now = read();
+        if (now.preempted - start_.preempted > now.waited - start_.waited && cpu_share() < 0.9)
+            return true;
+        return start_was_crowded_ && is_crowded();
+    }
+
+private:
+    struct reading {
+        uint64 wall;
+        uint64 cpu;
+        long preempted;
+        long waited;
+    };
+
+    TARE_DETAIL_COLD static reading read() noexcept {
+        rusage usage{};
+        ::getrusage(RUSAGE_THREAD, &usage);
+        return {monotonic_nanoseconds(), nanoseconds_on(CLOCK_THREAD_CPUTIME_ID), usage.ru_nivcsw,
+                usage.ru_nvcsw};
+    }
+
+    TARE_DETAIL_COLD static bool is_crowded() noexcept {
+        const std::string load = head_of_file("/proc/loadavg");
+        string_view rest = load;
+        for (int average = 0; average < 3; ++average) take_until(rest, ' ');
+        uint64 runnable = 0;
+        // One more is allowed for: a supervisor that has just woken.
+        return parse_integer(take_until(rest, '/'), runnable) &&
+               runnable > static_cast<uint64>(::sysconf(_SC_NPROCESSORS_ONLN)) + 1;
+    }
+
+    bool start_was_crowded_ = is_crowded();
+    reading start_ = read();
+};
+
+/// Pushes everything out of the data caches, by writing to three times their size.
+class cache_evictor {
+public:
+    TARE_DETAIL_NOINLINE void evict() noexcept {
+        if (bytes_.size() == 0) bytes_ = buffer<char, 0>(3 * largest_cache());
+        for (size_t at = 0; at < bytes_.size(); at += 64) ++bytes_[at];
+        asm volatile("" : : "r"(&bytes_[0]) : "memory");
+    }
+
+private:
+    TARE_DETAIL_COLD static size_t largest_cache() noexcept {
+        uint64 largest = 0;
+        for (int index = 0; index < 8; ++index) {
+            const std::string text = head_of_file(
+                concat({"/sys/devices/system/cpu/cpu0/cache/index", index, "/size"}).c_str());
+            string_view rest = text;
+            uint64 kilobytes = 0;
+            if (parse_integer(take_until(rest, 'K'), kilobytes) && kilobytes > largest)
+                largest = kilobytes;
+        }
+        return static_cast<size_t>(largest != 0 ? largest : 65536) * 1024;
+    }
+
+    buffer<char, 0> bytes_;
+};
+
+inline int current_core() noexcept { return ::sched_getcpu(); }
+
+/// Holds this thread on one core for as long as it lives.
+class core_pin {
+public:
+    TARE_DETAIL_COLD explicit core_pin(int core) noexcept {
+        ::sched_getaffinity(0, sizeof allowed_, &allowed_);
+        cpu_set_t only{};
+        if (core >= 0) CPU_SET(static_cast<size_t>(core), &only);
+        ::sched_setaffinity(0, sizeof only, &only);
+    }
+    TARE_DETAIL_COLD ~core_pin() { ::sched_setaffinity(0, sizeof allowed_, &allowed_); }
+    core_pin(const core_pin&) = delete;
+    core_pin& operator=(const core_pin&) = delete;
+
+private:
+    cpu_set_t allowed_{};
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_TEAM_HPP
+#define TARE_DETAIL_HAS_OS_TEAM_HPP
+// Threads that sleep until they are given a job, and then start it at the same moment.
+
+#include <sched.h>
+
+namespace tare::detail::os {
+
+class team {
+public:
+    using job = void (*)(void* context, size_t member);
+
+    TARE_DETAIL_COLD explicit team(size_t size) : members_(size) {
+        const auto parties = static_cast<unsigned>(size + 1);
+        ::pthread_barrier_init(&gate_, nullptr, parties);
+        for (size_t i = 0; i < size; ++i) {
+            members_[i].of = this;
+            members_[i].index = i;
+            // Those already started could never be woken, so there is no unwinding from this.
+            if (::pthread_create(&members_[i].thread, nullptr, serve, &members_[i]) != 0) {
+                fail_and_end({__FILE__, __LINE__, false}, "cannot start ", size, " threads");
+            }
+        }
+    }
+
+    TARE_DETAIL_COLD ~team() {
+        job_ = nullptr;
+        ::pthread_barrier_wait(&gate_);
+        for (size_t i = 0; i < members_.size(); ++i) ::pthread_join(members_[i].thread, nullptr);
+        ::pthread_barrier_destroy(&gate_);
+    }
+    team(const team&) = delete;
+    team& operator=(const team&) = delete;
+
+    /// Returns when every member has finished.
+    TARE_DETAIL_COLD void run(job work, void* context) noexcept {
+        job_ = work;
+        context_ = context;
+        absent_ = members_.size();
+        ::pthread_barrier_wait(&gate_);
+        ::pthread_barrier_wait(&gate_);
+    }
+
+private:
+    struct member {
+        team* of;
+        size_t index;
+        pthread_t thread;
+    };
+
+    static void* serve(void* argument) {
+        const auto& self = *static_cast<const member*>(argument);
+        team& all = *self.of;
+        for (::pthread_barrier_wait(&all.gate_); all.job_ != nullptr;
+             ::pthread_barrier_wait(&all.gate_)) {
+            // Threads wake tens of microseconds apart, so they meet again, spinning.
+            __atomic_fetch_sub(&all.absent_, 1, __ATOMIC_RELAXED);
+            for (unsigned spins = 1; load_relaxed(all.absent_) != 0; ++spins) {
+                if (spins % 65536 == 0) ::sched_yield();
+            }
+            all.job_(all.context_, self.index);
+            ::pthread_barrier_wait(&all.gate_);
+        }
+        return nullptr;
+    }
+
+    buffer<member, 0> members_;
+    pthread_barrier_t gate_{};
+    job job_ = nullptr;
+    void* context_ = nullptr;
+    size_t absent_ = 0;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_BENCH_KEEP_HPP
+#define TARE_DETAIL_HAS_BENCH_KEEP_HPP
+// `tare::keep`, the barrier against the optimiser.
+
+namespace tare {
+
+/// Makes the compiler compute `value`, and believe that it and all memory within reach are read
+/// and perhaps changed here. It costs no instruction, beyond putting a named object in memory.
+template <class T>
+TARE_DETAIL_INLINE void keep(T&& value) noexcept {
+    constexpr bool is_temporary = detail::is_same<T, detail::bare<T>>;
+    if constexpr (is_temporary && (detail::is_same<T, float> || detail::is_same<T, double>)) {
+#if defined(__x86_64__)
+        asm volatile("" : : "x"(value) : "memory");
+#elif defined(__aarch64__)
+        asm volatile("" : : "w"(value) : "memory");
+#else
+        asm volatile("" : : "r"(value) : "memory");
+#endif
+    } else if constexpr (is_temporary && (detail::is_pointer<T> || __is_enum(detail::bare<T>))) {
+        asm volatile("" : : "r"(value) : "memory");
+    } else if constexpr (is_temporary &&
+                         detail::is_integer<detail::choose<is_temporary, T, float>>) {
+        asm volatile("" : : "r"(value) : "memory");
+    } else {
+        // By address, since with a copy in a register the store to `value` itself could go.
+        asm volatile("" : : "r"(__builtin_addressof(value)) : "memory");
+    }
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_STATS_SORT_HPP
+#define TARE_DETAIL_HAS_STATS_SORT_HPP
+// Sorting and quantiles, with no heap or C library. Each `std::sort` would add 40 ms to a build.
+
+namespace tare::detail {
+
+/// Heapsort. `Compare` gives a negative, zero or positive number.
+template <class T, int (*Compare)(const T&, const T&)>
+TARE_DETAIL_NOINLINE void sort(T* items, size_t count) noexcept {
+    for (size_t unordered = count / 2; count > 1;) {
+        const bool is_building = unordered != 0;
+        const T sinking = items[is_building ? --unordered : --count];
+        if (!is_building) items[count] = items[0];
+        size_t hole = unordered;
+        for (size_t child = 2 * hole + 1; child < count; child = 2 * hole + 1) {
+            if (child + 1 < count && Compare(items[child], items[child + 1]) < 0) ++child;
+            if (Compare(sinking, items[child]) >= 0) break;
+            items[hole] = items[child];
+            hole = child;
+        }
+        items[hole] = sinking;
+    }
+}
+
+template <class Number>
+int compare_numbers(const Number& a, const Number& b) noexcept {
+    return a < b ? -1 : b < a ? 1 : 0;
+}
+
+inline void sort(double* values, size_t count) noexcept {
+    sort<double, compare_numbers<double>>(values, count);
+}
+
+/// Interpolated between the two nearest of `count` sorted values, of which there is at least one.
+TARE_DETAIL_NOINLINE inline double quantile(const double* sorted, size_t count,
+                                            double fraction) noexcept {
+    const double place = fraction * static_cast<double>(count - 1);
+    const auto below = static_cast<size_t>(place);
+    if (below + 1 >= count) return sorted[count - 1];
+    return sorted[below] +
+           (place - static_cast<double>(below)) * (sorted[below + 1] - sorted[below]);
+}
+
+inline double sort_for_median(double* values, size_t count) noexcept {
+    sort(values, count);
+    return quantile(values, count, 0.5);
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_STATS_INTERVALS_HPP
+#define TARE_DETAIL_HAS_STATS_INTERVALS_HPP
+// Confidence intervals. `risk` is always the chance that an interval misses, on either side.
+
+namespace tare::detail {
+
+inline constexpr double infinity = __builtin_huge_val();
+
+constexpr double larger(double a, double b) noexcept { return a > b ? a : b; }
+constexpr double smaller(double a, double b) noexcept { return a < b ? a : b; }
+
+struct interval {
+    double estimate;
+    double low;
+    double high;
+};
+
+struct moments {
+    double mean = 0;
+    double deviation = 0;  ///< That of a sample; 0 for one value.
+
+    TARE_DETAIL_COLD moments(const double* values, size_t count) noexcept {
+        double squares = 0;
+        for (size_t i = 0; i < count; ++i) {
+            const double step = values[i] - mean;
+            mean += step / static_cast<double>(i + 1);
+            squares += step * (values[i] - mean);
+        }
+        if (count > 1) deviation = __builtin_sqrt(squares / static_cast<double>(count - 1));
+    }
+};
+
+/// The chance that Student's t lies within tan(angle) * sqrt(freedom) of zero. For whole degrees
+/// of freedom this is a finite series in the angle's cosine.
+TARE_DETAIL_COLD inline double t_mass_within(double angle, size_t freedom) noexcept {
+    const double cosine = __builtin_cos(angle);
+    const bool is_odd = freedom % 2 != 0;
+    double sum = 0;
+    double term = is_odd ? cosine : 1;
+    for (size_t power = freedom % 2; power + 2 <= freedom; power += 2) {
+        sum += term;
+        term *= cosine * cosine * static_cast<double>(power + 1) / static_cast<double>(power + 2);
+    }
+    sum *= __builtin_sin(angle);
+    return is_odd ? (angle + sum) / 1.5707963267948966 : sum;
+}
+
+/// How many standard errors an interval must reach.
+TARE_DETAIL_COLD inline double t_reach(double risk, size_t freedom) noexcept {
+    double low = 0;
+    double high = 1.5707963267948966;
+    for (int step = 0; step < 48; ++step) {
+        const double middle = (low + high) / 2;
+        (t_mass_within(middle, freedom) < 1 - risk ? low : high) = middle;
+    }
+    return __builtin_tan(high) * __builtin_sqrt(static_cast<double>(freedom));
+}
+
+/// For the mean, with `trimmed` values left out at each end (Tukey and McLaughlin's interval;
+/// with none, Student's). Sorts the values and overwrites the ends.
+TARE_DETAIL_COLD inline interval mean_interval(double* values, size_t count, double risk,
+                                               size_t trimmed = 0) noexcept {
+    sort(values, count);
+    const size_t kept = count - 2 * trimmed;
+    const double mean = moments(values + trimmed, kept).mean;
+    if (kept < 2) return {mean, -infinity, infinity};
+    for (size_t i = 0; i < trimmed; ++i) {
+        values[i] = values[trimmed];
+        values[count - 1 - i] = values[count - 1 - trimmed];
+    }
+    const double error = moments(values, count).deviation *
+                         __builtin_sqrt(static_cast<double>(count - 1) / static_cast<double>(kept) /
+                                        static_cast<double>(kept - 1));
+    const double reach = t_reach(risk, kept - 1) * error;
+    return {mean, mean - reach, mean + reach};
+}
+
+/// The greatest k for which the kth values from each end of `count` enclose the true median,
+/// but for `risk`; 0 if even the extremes will not do. Exact, from the binomial distribution.
+TARE_DETAIL_COLD inline size_t median_rank(size_t count, double risk) noexcept {
+    // Chances are relative to that of the middle, as 2^-count would underflow.
+    const auto step_down = [count](size_t from) {
+        return static_cast<double>(from) / static_cast<double>(count - from + 1);
+    };
+    double tail = 0;
+    double chance = 1;
+    for (size_t below = count / 2; chance > 1e-30; chance *= step_down(below--)) tail += chance;
+    const double total = count % 2 == 0 ? 2 * tail - 1 : 2 * tail;
+    chance = 1;
+    size_t rank = count / 2 + 1;
+    for (; rank != 0 && 2 * tail > risk * total; chance *= step_down(--rank)) tail -= chance;
+    return rank;
+}
+
+/// For the median of independent values of any distribution; unbounded if they are too few.
+TARE_DETAIL_COLD inline interval median_interval(const double* sorted, size_t count,
+                                                 double risk) noexcept {
+    const size_t rank = median_rank(count, risk);
+    const double median = quantile(sorted, count, 0.5);
+    return rank == 0 ? interval{median, -infinity, infinity}
+                     : interval{median, sorted[rank - 1], sorted[count - rank]};
+}
+
+/// The share of `risk` for the nth look at growing data, from 1. The shares add up to `risk`, so
+/// stopping at the first look that settles the question cannot raise the rate of false alarms.
+constexpr double risk_of_look(double risk, size_t look) noexcept {
+    return 3 * risk / static_cast<double>((look + 2) * (look + 3));
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_BENCH_RESULTS_HPP
+#define TARE_DETAIL_HAS_BENCH_RESULTS_HPP
+// What a benchmark and a comparison find.
+
+namespace tare {
+
+/// Why a number may not be trusted: the bits of `doubts`.
+struct doubt {
+    enum : unsigned {
+        unoptimised = 1,
+        optimised_away = 2,
+        clock_cost = 4,
+        drift = 8,
+        busy_machine = 16,
+        few_samples = 32,
+        uneven = 64,
+    };
+};
+
+/// Times are in seconds for one call.
+struct bench_result {
+    enum stop_reason : unsigned char { stable, budget_spent, ran_once, withheld };
+    static constexpr detail::size_t histogram_bins = 12;
+
+    double median = __builtin_nan("");  ///< It stays so if the timing is withheld.
+    double low = 0;                     ///< With `high`, a 95% interval for the median.
+    double high = 0;
+    double min = 0;
+    double max = 0;
+    double mean = 0;
+    double deviation = 0;
+    double p5 = 0;
+    double p25 = 0;
+    double p75 = 0;
+    double p95 = 0;
+    double p99 = 0;
+    double cpu = 0;   ///< The median, times the share of the time that the calling thread ran.
+    double host = 0;  ///< For a body that gives its own times, the mean wall time; else 0.
+    double bytes_per_call = 0;
+    double items_per_call = 0;
+    double flops_per_call = 0;
+    detail::uint64 samples = 0;
+    detail::uint64 calls_per_sample = 0;
+    stop_reason stopped = withheld;
+    unsigned doubts = 0;
+    unsigned
+        histogram[histogram_bins]{};    ///< From `min` to `p99`; the last also has what is above.
+    detail::buffer<double, 0> workers;  ///< Each thread's median, for `on_threads`.
+
+    /// How far the interval reaches from the median, as a share of it.
+    double relative_error() const noexcept {
+        return median > 0 ? detail::larger(high - median, median - low) / median : 0;
+    }
+};
+
+enum class verdict : unsigned char { same, faster, slower, inconclusive };
+
+/// One alternative of a comparison, against the first.
+struct alternative {
+    double median = 0;  ///< Seconds for one call.
+    double ratio = 1;   ///< Its time over the first's.
+    double low = 1;  ///< With `high`, an interval for the ratio; 0 and infinity if there is none.
+    double high = 1;
+    double threshold = 0;  ///< The least difference that counted, as a share.
+    tare::verdict verdict = tare::verdict::same;
+    detail::uint64 samples = 0;
+    unsigned doubts = 0;
+};
+
+namespace detail {
+
+inline constexpr const char* verdict_names[] = {"same", "faster", "slower", "inconclusive"};
+inline constexpr const char* stop_names[] = {"stable", "budget", "once", "withheld"};
+
+/// In the order of the bits.
+inline constexpr struct {
+    const char* name;
+    const char* sentence;
+} doubt_texts[] = {
+    {"unoptimised", "this is an unoptimised or sanitized build"},
+    {"optimised_away",
+     "the body may have been optimised away: it takes next to no time; return its result, or use "
+     "tare::keep"},
+    {"clock_cost", "the cost of reading the clock is over a tenth of a sample"},
+    {"drift", "the time was still drifting when the budget ended"},
+    {"busy_machine", "the machine is busy: more threads wanted to run than could"},
+    {"few_samples", "there are too few samples for a 95% interval; raise the budget"},
+    {"uneven",
+     "some samples are much slower than the median; for the cost of many calls, see the mean"},
+};
+
+/// The times of a result in the order of the log, with their names in JSON.
+inline constexpr struct {
+    const char* name;
+    double bench_result::*value;
+} bench_times[] = {
+    {"median", &bench_result::median},
+    {"low", &bench_result::low},
+    {"high", &bench_result::high},
+    {"min", &bench_result::min},
+    {"max", &bench_result::max},
+    {"mean", &bench_result::mean},
+    {"deviation", &bench_result::deviation},
+    {"p5", &bench_result::p5},
+    {"p25", &bench_result::p25},
+    {"p75", &bench_result::p75},
+    {"p95", &bench_result::p95},
+    {"p99", &bench_result::p99},
+    {"cpu", &bench_result::cpu},
+    {"host", &bench_result::host},
+};
+
+inline constexpr struct {
+    const char* name;
+    const char* unit;
+    double bench_result::*per_call;
+} bench_rates[] = {
+    {"bytes_per_second", "B/s", &bench_result::bytes_per_call},
+    {"items_per_second", "item/s", &bench_result::items_per_call},
+    {"flops_per_second", "flop/s", &bench_result::flops_per_call},
+};
+
+/// The verdict on a logarithm of new time over old, where less than `threshold` does not count.
+constexpr verdict verdict_on(const interval& change, double threshold) noexcept {
+    if (change.low > threshold) return verdict::slower;
+    if (change.high < -threshold) return verdict::faster;
+    return change.low >= -threshold && change.high <= threshold ? verdict::same
+                                                                : verdict::inconclusive;
+}
+
+}
+
+inline void tare_print(writer& out, verdict which) {
+    out << detail::verdict_names[static_cast<detail::size_t>(which)];
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_BENCH_BODIES_HPP
+#define TARE_DETAIL_HAS_BENCH_BODIES_HPP
+// The kinds of thing that can be timed. Each runs a batch of calls between two clock reads.
+
+namespace tare {
+namespace detail {
+
+struct stopwatch {
+    uint64 started = 0;
+    uint64 ticks = 0;
+    double supplied_seconds = 0;  ///< In place of `ticks`, from a body that times itself.
+    os::cache_evictor* evictor = nullptr;
+
+    TARE_DETAIL_INLINE void start() noexcept {
+        if (evictor != nullptr) evictor->evict();
+        started = os::fenced_ticks();
+    }
+    TARE_DETAIL_INLINE void stop() noexcept { ticks = os::fenced_ticks() - started; }
+};
+
+/// What a kind of body says about itself.
+struct body_traits {
+    double sample_seconds = 25e-6;  ///< Short enough that most samples meet no interrupt.
+    uint64 most_calls = uint64{1} << 24;
+    bool supplies_times = false;
+    size_t threads = 0;
+};
+
+struct body_tag {
+    static constexpr body_traits traits() noexcept { return {}; }
+    static void summarise_workers(bench_result&, double /*seconds_per_tick*/) noexcept {}
+};
+
+template <class Function, class... Arguments>
+TARE_DETAIL_INLINE void call_and_keep(Function& function, Arguments&... arguments) {
+    if constexpr (is_same<decltype(function(arguments...)), void>) {
+        function(arguments...);
+        asm volatile("" : : : "memory");
+    } else {
+        keep(function(arguments...));
+    }
+}
+
+template <class Function>
+struct plain_body : body_tag {
+    Function& function;
+
+    TARE_DETAIL_INLINE void run(uint64 calls, stopwatch& watch) {
+        Function& local = function;
+        watch.start();
+        for (; calls != 0; --calls) call_and_keep(local);
+        watch.stop();
+    }
+};
+
+template <class Make, class Function>
+struct fresh_body : body_tag {
+    Make make;
+    Function function;
+
+    static constexpr body_traits traits() noexcept { return {25e-6, 4096}; }
+
+    TARE_DETAIL_INLINE void run(uint64 calls, stopwatch& watch) {
+        list<bare<decltype(make())>> inputs;
+        prepare(inputs, calls);
+        watch.start();
+        for (auto& input : inputs) {
+            call_and_keep(function, input);
+            keep(input);
+        }
+        watch.stop();
+    }
+
+    template <class Inputs>
+    TARE_DETAIL_NOINLINE void prepare(Inputs& inputs, uint64 calls) {
+        for (; calls != 0; --calls) inputs.push_back(make());
+    }
+};
+
+template <class Duration>
+using duration_period = typename Duration::period;
+
+template <class Function>
+struct self_timed_body : body_tag {
+    Function function;
+
+    static constexpr body_traits traits() noexcept { return {25e-6, uint64{1} << 24, true}; }
+
+    void run(uint64 calls, stopwatch& watch) {
+        using time = bare<decltype(function())>;
+        watch.start();
+        for (; calls != 0; --calls) {
+            double seconds = 0;
+            if constexpr (compiles<duration_period, time>) {
+                seconds =
+                    static_cast<double>(function().count()) * time::period::num / time::period::den;
+            } else {
+                static_assert(
+                    is_real<time>,
+                    "tare: a self-timed body returns seconds, or a std::chrono::duration");
+                seconds = static_cast<double>(function());
+            }
+            watch.supplied_seconds += seconds < 0 ? -infinity : seconds;
+        }
+        watch.stop();
+    }
+};
+
+/// The threads of a benchmark, and the latest times of each.
+class timed_team {
+public:
+    using batch = void (*)(void* function, size_t member, uint64 calls);
+
+    TARE_DETAIL_COLD explicit timed_team(size_t size)
+        : spans_(size), history_(size * remembered), team_(size) {}
+
+    /// The sample is from the first thread's start to the last one's end.
+    TARE_DETAIL_COLD void run(batch calls_of, void* function, uint64 calls,
+                              stopwatch& watch) noexcept {
+        if (calls != calls_) taken_ = 0;
+        calls_of_ = calls_of;
+        function_ = function;
+        calls_ = calls;
+        watch.start();
+        team_.run(run_member, this);
+        uint64 first = ~uint64{0};
+        uint64 last = 0;
+        for (size_t i = 0; i < spans_.size(); ++i) {
+            first = spans_[i].start < first ? spans_[i].start : first;
+            last = spans_[i].end > last ? spans_[i].end : last;
+            history_[i * remembered + taken_ % remembered] =
+                static_cast<double>(spans_[i].end - spans_[i].start) / static_cast<double>(calls);
+        }
+        ++taken_;
+        watch.ticks = last - first;
+    }
+
+    TARE_DETAIL_COLD void summarise(bench_result& result, double seconds_per_tick) noexcept {
+        result.workers = buffer<double, 0>(spans_.size());
+        for (size_t i = 0; i < spans_.size(); ++i) {
+            result.workers[i] = sort_for_median(&history_[i * remembered],
+                                                taken_ < remembered ? taken_ : remembered) *
+                                seconds_per_tick;
+        }
+        taken_ = 0;
+    }
+
+private:
+    static constexpr size_t remembered = 255;
+
+    struct alignas(64) span {
+        uint64 start;
+        uint64 end;
+    };
+
+    static void run_member(void* context, size_t member) {
+        auto& self = *static_cast<timed_team*>(context);
+        self.spans_[member].start = os::fenced_ticks();
+        self.calls_of_(self.function_, member, self.calls_);
+        self.spans_[member].end = os::fenced_ticks();
+    }
+
+    buffer<span, 0> spans_;
+    buffer<double, 0> history_;
+    os::team team_;
+    batch calls_of_ = nullptr;
+    void* function_ = nullptr;
+    uint64 calls_ = 0;
+    size_t taken_ = 0;
+};
+
+template <class Function>
+using takes_member = decltype(declval<Function&>()(int{}));
+
+template <class Function>
+class threaded_body : public body_tag {
+public:
+    threaded_body(size_t threads, Function function)
+        : function_(static_cast<Function&&>(function)), threads_(threads), team_(threads) {}
+
+    /// Longer samples, since the threads start some way apart.
+    body_traits traits() const noexcept { return {200e-6, uint64{1} << 24, false, threads_}; }
+    void run(uint64 calls, stopwatch& watch) { team_.run(run_calls, &function_, calls, watch); }
+    void summarise_workers(bench_result& result, double seconds_per_tick) noexcept {
+        team_.summarise(result, seconds_per_tick);
+    }
+
+private:
+    TARE_DETAIL_USER_VALUES_BEGIN
+    static void run_calls(void* erased, [[maybe_unused]] size_t member, uint64 calls) {
+        Function& function = *static_cast<Function*>(erased);
+        for (; calls != 0; --calls) {
+            if constexpr (compiles<takes_member, Function>) {
+                auto with_member = [&] { return function(static_cast<int>(member)); };
+                call_and_keep(with_member);
+            } else {
+                call_and_keep(function);
+            }
+        }
+    }
+    TARE_DETAIL_USER_VALUES_END
+
+    Function function_;
+    size_t threads_;
+    timed_team team_;
+};
+
+}
+
+/// A body whose every call `function(input)` gets an input of its own. `make()` gives them, in
+/// batches, and they are made and destroyed outside the clock.
+template <class Make, class Function>
+detail::fresh_body<Make, Function> fresh(Make make, Function function) {
+    return {{}, static_cast<Make&&>(make), static_cast<Function&&>(function)};
+}
+
+/// A body that returns its own time, such as a device's: seconds, or a `std::chrono::duration`.
+/// A time that is negative or not finite drops its sample.
+template <class Function>
+detail::self_timed_body<Function> self_timed(Function function) {
+    return {{}, static_cast<Function&&>(function)};
+}
+
+/// A body that is one call of `function(index)` or `function()` on each of several threads at once.
+template <class Count, class Function>
+detail::threaded_body<Function> on_threads(Count threads, Function function,
+                                           detail::caller from = detail::caller::here()) {
+    if (threads < 1 || static_cast<detail::uint64>(threads) > 1024)
+        detail::fail_and_end(from, "tare::on_threads takes 1 to 1024 threads, not ", threads);
+    return {static_cast<detail::size_t>(threads), static_cast<Function&&>(function)};
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_BENCH_RUNNER_LINK_HPP
+#define TARE_DETAIL_HAS_BENCH_RUNNER_LINK_HPP
+// What a benchmark needs from the runner, if there is one.
+
+namespace tare::detail {
+
+struct bench_hooks {
+    uint64 (*failures)();  ///< Of the running case.
+    /// Makes a name printable, and numbers it if the case has used it before. Valid to the case's
+    /// end.
+    text_view (*unique_name)(text_view);
+    void (*record)(text_view events);
+    double budget;  ///< In place of the default; 0 if none is given.
+    bool runs_benchmarks_once;
+    bool runs_comparisons_once;
+    text_view served;  ///< The benchmark that another process wants samples of; empty for none.
+};
+
+inline const bench_hooks* benchmark_runner() noexcept {
+    const runner_hooks* const hooks = runner();
+    return hooks != nullptr ? hooks->benchmarks : nullptr;
+}
+
+inline uint64 failures_so_far() noexcept {
+    const bench_hooks* const hooks = benchmark_runner();
+    return hooks != nullptr ? hooks->failures() : load_relaxed(failures_without_runner);
+}
+
+/// The body's own budget wins over the run's.
+inline double budget_or(double own, double fallback) noexcept {
+    const bench_hooks* const hooks = benchmark_runner();
+    return own > 0 ? own : hooks != nullptr && hooks->budget > 0 ? hooks->budget : fallback;
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_BENCH_SETTINGS_HPP
+#define TARE_DETAIL_HAS_BENCH_SETTINGS_HPP
+// The options of a benchmark or a comparison.
+
+namespace tare {
+namespace detail {
+
+/// Zero or null is "not given".
+struct bench_settings {
+    double bytes = 0;
+    double items = 0;
+    double flops = 0;
+    double budget = 0;
+    double precision = 0;
+    double threshold = 0;
+    bool evicts_caches = false;
+    const char* growth_column = nullptr;
+    bool is_optimised = true;
+};
+
+/// It is also an option of a case, that marks nothing, so that the two kinds mix in one list.
+struct bench_option : option {
+    double bench_settings::*number;
+    double value;
+    const char* growth_column;
+
+    constexpr void set(bench_settings& settings) const noexcept {
+        if (number != nullptr) settings.*number = value;
+        if (growth_column != nullptr) settings.growth_column = growth_column;
+        if (number == nullptr && growth_column == nullptr) settings.evicts_caches = true;
+    }
+};
+
+template <>
+inline constexpr bool is_option<bench_option> = true;
+
+template <class Option>
+constexpr void apply_to(bench_settings& settings, const Option& given) noexcept {
+    if constexpr (is_same<Option, bench_option>) given.set(settings);
+}
+
+}
+
+/// What one call handles, for a rate per second.
+template <class Number>
+constexpr detail::bench_option bytes(Number per_call) noexcept {
+    return {{}, &detail::bench_settings::bytes, static_cast<double>(per_call), nullptr};
+}
+template <class Number>
+constexpr detail::bench_option items(Number per_call) noexcept {
+    return {{}, &detail::bench_settings::items, static_cast<double>(per_call), nullptr};
+}
+template <class Number>
+constexpr detail::bench_option flops(Number per_call) noexcept {
+    return {{}, &detail::bench_settings::flops, static_cast<double>(per_call), nullptr};
+}
+
+/// The wall-clock time after which sampling stops, counted from the end of the first call.
+constexpr detail::bench_option budget(double seconds) noexcept {
+    return {{}, &detail::bench_settings::budget, seconds, nullptr};
+}
+
+/// A benchmark is stable once its interval is within this share of its median: 0.01 by default.
+constexpr detail::bench_option precision(double share) noexcept {
+    return {{}, &detail::bench_settings::precision, share, nullptr};
+}
+
+/// The least difference that a comparison calls real, as a share: 0.005 by default.
+constexpr detail::bench_option threshold(double share) noexcept {
+    return {{}, &detail::bench_settings::threshold, share, nullptr};
+}
+
+/// Empties the data caches before each call.
+inline constexpr detail::bench_option cold_cache{{}, nullptr, 0, nullptr};
+
+/// Fits an order of growth to the benchmark over the rows of its case, by the named column.
+constexpr detail::bench_option complexity(const char* column) noexcept {
+    return {{}, nullptr, 0, column};
+}
+
+}
+
+// A template argument at the call site, so that no inline body differs between files.
+#if !defined(__OPTIMIZE__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define TARE_DETAIL_IS_OPTIMISED false
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer) || \
+    __has_feature(memory_sanitizer)
+#define TARE_DETAIL_IS_OPTIMISED false
+#endif
+#endif
+#ifndef TARE_DETAIL_IS_OPTIMISED
+#define TARE_DETAIL_IS_OPTIMISED true
+#endif
+#endif
+
+#ifndef TARE_DETAIL_HAS_BENCH_SAMPLER_HPP
+#define TARE_DETAIL_HAS_BENCH_SAMPLER_HPP
+// Takes samples of a body whose type is erased: warms it up, sizes its batches, and times them.
+
+namespace tare::detail {
+
+/// A comparison compiles each body this many times, to see what mere placement does to it.
+inline constexpr size_t body_copies = 4;
+
+struct subject {
+    using run_fn = void (*)(void* body, uint64 calls, stopwatch&);
+
+    void* body;
+    run_fn copies[body_copies];
+    void (*summarise_workers)(void* body, bench_result&, double seconds_per_tick);
+    body_traits traits;
+};
+
+// Aligned, so that the code around a body cannot move it across cache lines.
+template <class Body>
+__attribute__((noinline, aligned(64))) void run_body(void* body, uint64 calls, stopwatch& watch) {
+    static_cast<Body*>(body)->run(calls, watch);
+}
+
+template <class Body, int Copy>
+__attribute__((noinline, flatten, aligned(64))) void run_copy(void* body, uint64 calls,
+                                                              stopwatch& watch) {
+    static_cast<Body*>(body)->run(calls, watch);
+    int distinct = Copy;  // Or the compiler and linker would fold the copies into one.
+    asm volatile("" : "+r"(distinct));
+}
+
+/// A reference to one of tare's kinds of body, or a plain callable wrapped as one.
+template <class Function>
+decltype(auto) as_body(Function& function) {
+    if constexpr (is_object<Function> &&
+                  __is_base_of(body_tag, choose<is_object<Function>, Function, int>)) {
+        return (function);
+    } else {
+        return plain_body<Function>{{}, function};
+    }
+}
+
+template <bool WithCopies, class Body>
+subject subject_of(Body& body) {
+    subject erased{&body,
+                   {},
+                   [](void* self, bench_result& result, double seconds_per_tick) {
+                       static_cast<Body*>(self)->summarise_workers(result, seconds_per_tick);
+                   },
+                   body.traits()};
+    if constexpr (WithCopies) {
+        erased.copies[0] = run_copy<Body, 0>;
+        erased.copies[1] = run_copy<Body, 1>;
+        erased.copies[2] = run_copy<Body, 2>;
+        erased.copies[3] = run_copy<Body, 3>;
+    } else {
+        erased.copies[0] = run_body<Body>;
+    }
+    return erased;
+}
+
+/// Seconds since it was made.
+class wall_clock {
+public:
+    double elapsed() const noexcept {
+        return static_cast<double>(os::monotonic_nanoseconds() - start_) / 1e9;
+    }
+
+private:
+    uint64 start_ = os::monotonic_nanoseconds();
+};
+
+/// What the samplers of one benchmark or comparison share.
+class bench_rig {
+public:
+    const bench_settings settings;
+    double clock_ticks = infinity;  ///< What an empty sample reads.
+    double seconds_per_tick = 0;
+    os::cache_evictor evictor;
+
+    TARE_DETAIL_COLD explicit bench_rig(const bench_settings& given) noexcept : settings(given) {
+        os::start_ticks();
+        for (int attempt = 0; attempt < 32; ++attempt) {
+            stopwatch watch;
+            watch.start();
+            watch.stop();
+            clock_ticks = smaller(clock_ticks, static_cast<double>(watch.ticks));
+        }
+        calibrate();
+    }
+
+    /// More exact each time, as the two clocks have run for longer.
+    void calibrate() noexcept { seconds_per_tick = os::tick_rate().measure() / 1e9; }
+
+    /// A wrong result is not worth timing.
+    bool has_failed() const noexcept { return failures_so_far() != failures_before_; }
+
+private:
+    uint64 failures_before_ = runner() != nullptr ? 0 : failures_so_far();
+};
+
+class sampler {
+public:
+    uint64 calls = 1;         ///< In a sample.
+    double wall_seconds = 0;  ///< Of the last sample, with its preparation.
+    double host_seconds = 0;  ///< By the clock, for a call of the last sample.
+
+    sampler() = default;
+    sampler(const subject& timed, bench_rig& rig) noexcept : subject_(timed), rig_(&rig) {}
+
+    const body_traits& traits() const noexcept { return subject_.traits; }
+
+    /// Seconds for one call; negative if the body's own time for it is unusable.
+    TARE_DETAIL_NOINLINE double sample(size_t copy = 0) {
+        stopwatch watch;
+        if (rig_->settings.evicts_caches) watch.evictor = &rig_->evictor;
+        const uint64 before = os::ticks();
+        subject_.copies[copy](subject_.body, calls, watch);
+        wall_seconds = static_cast<double>(os::ticks() - before) * rig_->seconds_per_tick;
+        const auto count = static_cast<double>(calls);
+        host_seconds = larger(static_cast<double>(watch.ticks) - rig_->clock_ticks, 0) *
+                       rig_->seconds_per_tick / count;
+        if (!traits().supplies_times) return host_seconds;
+        return watch.supplied_seconds >= 0 && watch.supplied_seconds < infinity
+                   ? watch.supplied_seconds / count
+                   : -1;
+    }
+
+    /// Runs the body for at least `seconds`, and until its batch has the right size. Gives the last
+    /// sample.
+    TARE_DETAIL_COLD double warm_up(double seconds) {
+        const wall_clock clock;
+        for (int long_enough = 0;;) {
+            const double taken = sample();
+            // Twice running, so that one interrupt cannot leave the batch too short.
+            long_enough = grow() ? 0 : long_enough + 1;
+            const bool is_settled = long_enough >= 2 || (long_enough == 1 && wall_seconds > 10e-3);
+            if (rig_->has_failed() || (is_settled && clock.elapsed() >= seconds)) return taken;
+        }
+    }
+
+    /// Whether the batch is too short to hide what reading the clock costs.
+    bool is_dominated_by_clock(double seconds_per_call) const noexcept {
+        return !traits().supplies_times && rig_->clock_ticks * rig_->seconds_per_tick >
+                                               0.1 * seconds_per_call * static_cast<double>(calls);
+    }
+
+    void summarise_workers(bench_result& result) const {
+        subject_.summarise_workers(subject_.body, result, rig_->seconds_per_tick);
+    }
+
+    /// Returns whether the batch may be made larger.
+    bool can_grow() const noexcept {
+        return !rig_->settings.evicts_caches && calls < traits().most_calls;
+    }
+
+private:
+    /// Untimed preparation also bounds the batch, or it would use up the budget.
+    TARE_DETAIL_COLD bool grow() noexcept {
+        const double wanted = traits().sample_seconds;
+        const double taken = host_seconds * static_cast<double>(calls);
+        if (!can_grow() || taken >= 0.8 * wanted || wall_seconds >= 40 * wanted) return false;
+        const double factor = smaller(
+            smaller(wanted / larger(taken, 1e-9), 40 * wanted / larger(wall_seconds, 1e-9)), 8);
+        calls = static_cast<uint64>(static_cast<double>(calls) * factor) + 1;
+        if (calls > traits().most_calls) calls = traits().most_calls;
+        return true;
+    }
+
+    subject subject_{};
+    bench_rig* rig_ = nullptr;
+};
+
+/// Whether a call takes no more than about two cycles, which is what the loop around it may.
+TARE_DETAIL_COLD inline bool takes_no_time(double seconds_per_call, const bench_rig& rig) noexcept {
+    if (seconds_per_call > 5e-9) return false;
+    constexpr int turns = 4096;
+    double ticks = infinity;
+    for (int attempt = 0; attempt < 5; ++attempt) {
+        stopwatch watch;
+        uint64 chain = 3;
+        watch.start();
+        for (int i = 0; i < turns; ++i) {
+            // Four additions, each waiting for the last, are four cycles wherever the loop lies.
+            asm volatile("" : "+r"(chain += chain));
+            asm volatile("" : "+r"(chain += chain));
+            asm volatile("" : "+r"(chain += chain));
+            asm volatile("" : "+r"(chain += chain));
+        }
+        watch.stop();
+        ticks = smaller(ticks, static_cast<double>(watch.ticks));
+    }
+    return seconds_per_call < 2.2 * ticks / (4 * turns) * rig.seconds_per_tick;
+}
+
+/// The doubts that benchmarks and comparisons have in common.
+TARE_DETAIL_COLD inline unsigned doubts_about(const sampler& timed, double median,
+                                              const bench_rig& rig, bool was_busy) noexcept {
+    unsigned doubts = rig.settings.is_optimised ? 0U : unsigned{doubt::unoptimised};
+    if (timed.traits().supplies_times ? median <= 0
+                                      : rig.settings.is_optimised && takes_no_time(median, rig))
+        doubts |= doubt::optimised_away;
+    if (timed.is_dominated_by_clock(median)) doubts |= doubt::clock_cost;
+    if (timed.traits().threads != 0 ? timed.traits().threads > os::usable_cores() : was_busy)
+        doubts |= doubt::busy_machine;
+    return doubts;
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_BENCH_MEASURING_HPP
+#define TARE_DETAIL_HAS_BENCH_MEASURING_HPP
+// Samples one body until its median is known well enough, or the budget ends.
+
+namespace tare::detail {
+
+/// Samples in the order they were taken.
+class sample_series {
+public:
+    static constexpr size_t capacity = 2048;
+    static constexpr size_t blocks = 8;
+
+    size_t size() const noexcept { return count_; }
+    void add(double seconds) noexcept { values_[count_++] = seconds; }
+
+    /// Keeps the later half.
+    void forget_start() noexcept { keep(count_ / 2, 1); }
+    /// Keeps every other sample.
+    void thin() noexcept { keep(0, 2); }
+
+    /// Returns whether the time drifts: the first and last blocks differ by more than `precision`
+    /// allows.
+    TARE_DETAIL_COLD bool summarise(bench_result& result, double precision) noexcept {
+        for (size_t i = 0; i < count_; ++i) sorted_[i] = values_[i];
+        // Neighbouring samples are alike, so an interval that takes them as independent is too
+        // narrow. The medians of consecutive blocks show how much.
+        double medians[blocks]{};
+        const bool has_blocks = count_ >= 2 * blocks;
+        for (size_t i = 0; has_blocks && i < blocks; ++i) {
+            const size_t first = count_ * i / blocks;
+            medians[i] = sort_for_median(&sorted_[first], count_ * (i + 1) / blocks - first);
+        }
+        const bool drifts = has_blocks && has_trend(medians, precision);
+        sort(&sorted_[0], count_);
+        describe_sorted(result);
+        if (!has_blocks) return false;
+        const interval of_blocks = mean_interval(medians, blocks, 0.05, 1);
+        const double reach = (of_blocks.high - of_blocks.low) / 2;
+        result.low = larger(smaller(result.low, result.median - reach), result.min);
+        result.high = smaller(larger(result.high, result.median + reach), result.max);
+        return drifts;
+    }
+
+private:
+    void keep(size_t first, size_t stride) noexcept {
+        size_t kept = 0;
+        for (size_t i = first; i < count_; i += stride) values_[kept++] = values_[i];
+        count_ = kept;
+    }
+
+    /// Whether each of the last three blocks lies well to one side of each of the first three.
+    static bool has_trend(const double (&medians)[blocks], double precision) noexcept {
+        double least = infinity;
+        double most = 0;
+        for (size_t pair = 0; pair < 9; ++pair) {
+            const double ratio =
+                (medians[blocks - 1 - pair / 3] + 1e-15) / (medians[pair % 3] + 1e-15);
+            least = smaller(least, ratio);
+            most = larger(most, ratio);
+        }
+        return least > 1 + precision || most < 1 - precision;
+    }
+
+    TARE_DETAIL_COLD void describe_sorted(bench_result& result) const noexcept {
+        const double* const sorted = &sorted_[0];
+        const interval middle = median_interval(sorted, count_, 0.05);
+        const moments spread(sorted, count_);
+        result.samples = count_;
+        result.median = middle.estimate;
+        result.min = sorted[0];
+        result.max = sorted[count_ - 1];
+        result.low = larger(middle.low, result.min);
+        result.high = smaller(middle.high, result.max);
+        result.mean = spread.mean;
+        result.deviation = spread.deviation;
+        result.p5 = quantile(sorted, count_, 0.05);
+        result.p25 = quantile(sorted, count_, 0.25);
+        result.p75 = quantile(sorted, count_, 0.75);
+        result.p95 = quantile(sorted, count_, 0.95);
+        result.p99 = quantile(sorted, count_, 0.99);
+        for (unsigned& bin : result.histogram) bin = 0;
+        constexpr double bins = bench_result::histogram_bins;
+        const double width = larger(result.p99 - result.min, 1e-18) / bins;
+        for (size_t i = 0; i < count_; ++i)
+            ++result.histogram[static_cast<size_t>(
+                smaller((sorted[i] - result.min) / width, bins - 1))];
+    }
+
+    buffer<double, 0> values_{capacity};
+    buffer<double, 0> sorted_{capacity};
+    size_t count_ = 0;
+};
+
+/// The body's first call is already made. Returns false if it gave no usable sample.
+TARE_DETAIL_COLD inline bool measure(sampler& timed, bench_rig& rig, bench_result& result) {
+    constexpr double first_look = 4.5e-3;
+    const double budget = budget_or(rig.settings.budget, 1);
+    const double precision = rig.settings.precision > 0 ? rig.settings.precision : 0.01;
+    sample_series series;
+    const os::load_watch load;
+    const wall_clock clock;
+    double latest = timed.warm_up(smaller(0.7e-3, budget / 4));
+    // A slow body cannot afford to be warmed up twice.
+    if (timed.wall_seconds < budget / 20) {
+        rig.calibrate();
+        latest = timed.sample();
+    }
+    double host_total = 0;
+    uint64 taken = 0;
+    uint64 stride = 1;  // Once the series has filled, only every `stride`th sample is kept.
+    bool is_stable = false;
+    bool drifts = false;
+    for (double next_look = first_look; !rig.has_failed(); latest = timed.sample()) {
+        host_total += timed.host_seconds;
+        if (taken++ % stride == 0 && latest >= 0) series.add(latest);
+        const double now = clock.elapsed();
+        if (now >= budget || (now >= next_look && series.size() >= 2 * sample_series::blocks)) {
+            if (series.size() == 0) return false;
+            drifts = series.summarise(result, precision);
+            is_stable = series.size() >= 2 * sample_series::blocks && !drifts &&
+                        result.relative_error() <= precision;
+            if (is_stable || now >= budget) break;
+            // Early on, drift is the body still warming up. Later it is kept, and reported.
+            if (drifts && now < budget / 4) series.forget_start();
+            next_look = 1.4 * now;
+        }
+        if (series.size() < sample_series::capacity) continue;
+        series.thin();
+        stride *= 2;
+    }
+    if (rig.has_failed()) return true;
+    result.stopped = is_stable ? bench_result::stable : bench_result::budget_spent;
+    result.calls_per_sample = timed.calls;
+    result.host = timed.traits().supplies_times ? host_total / static_cast<double>(taken) : 0;
+    result.cpu = (timed.traits().supplies_times ? result.host : result.median) * load.cpu_share();
+    result.doubts = doubts_about(timed, result.median, rig, load.was_busy());
+    if (drifts) result.doubts |= doubt::drift;
+    if (result.samples < 6) result.doubts |= doubt::few_samples;
+    if ((result.doubts & doubt::busy_machine) == 0 && result.mean > 1.5 * result.median)
+        result.doubts |= doubt::uneven;
+    timed.summarise_workers(result);
+    return true;
 }
 
 }
@@ -2389,6 +4287,1156 @@ inline void flush_output_if_free() noexcept {
 }
 
 }
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_CHILD_PROGRAM_HPP
+#define TARE_DETAIL_HAS_OS_CHILD_PROGRAM_HPP
+// Another program, run as a child with a socket to talk over and its output kept for messages.
+
+#include <sys/socket.h>
+
+namespace tare::detail::os {
+
+class child_program {
+public:
+    /// The descriptor that the child finds its end of the socket on.
+    static constexpr int socket_number = 99;
+
+    /// `words` are the whole command line, from the program's name on.
+    TARE_DETAIL_COLD child_program(const std::string& path, const strings& words) noexcept
+        : output_(scratch_file()) {
+        list<char*> arguments;
+        for (std::string& each : words) arguments.push_back(each.data());
+        arguments.push_back(nullptr);
+        int ends[2];
+        if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return;
+        socket_.reset(ends[0]);
+        const descriptor far_end(ends[1]);
+        const pid_t parent = ::getpid();
+        pid_ = fork_cleanly();
+        if (pid_ != 0) return;
+        become_worker_of(parent);
+        send_output_to(output_.get());
+        ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+        ::fcntl(::dup2(far_end.get(), socket_number), F_SETFD, 0);
+        ::execv(path.c_str(), arguments.begin());
+        write_all(STDERR_FILENO, errno == ENOEXEC ? "it is not a program for this machine"
+                                                  : "it cannot be started");
+        std::_Exit(127);
+    }
+    TARE_DETAIL_COLD ~child_program() { finish(0); }
+    child_program(const child_program&) = delete;
+    child_program& operator=(const child_program&) = delete;
+
+    int socket() const noexcept { return socket_.get(); }
+
+    /// Whether it has sent something or hung up; false after `microseconds` (0 is never), or
+    /// Ctrl-C.
+    TARE_DETAIL_COLD bool answers_within(uint64 microseconds) const noexcept {
+        for (uint64 waited = 0; pid_ > 0 && wake_ups::interrupt_count() == 0; waited += 50'000) {
+            pollfd watched{socket(), POLLIN, 0};
+            if (::poll(&watched, 1, 50) > 0) return true;
+            if (microseconds != 0 && waited >= microseconds) break;
+        }
+        return false;
+    }
+
+    /// Hangs up, gives it a while to end by itself, and then ends it with all that it started.
+    TARE_DETAIL_COLD void finish(uint64 microseconds) noexcept {
+        if (pid_ <= 0) return;
+        ::shutdown(socket(), SHUT_WR);
+        char rest = 0;
+        has_ended_itself_ =
+            microseconds != 0 && answers_within(microseconds) && ::read(socket(), &rest, 1) <= 0;
+        ::kill(-pid_, SIGKILL);
+        ::kill(pid_, SIGKILL);
+        status_ = wait_for(pid_);
+        pid_ = 0;
+    }
+
+    /// After `finish`: how it ended, and the start of what it printed.
+    TARE_DETAIL_COLD std::string describe() const noexcept {
+        std::string printed;
+        ::lseek(output_.get(), 0, SEEK_SET);
+        read_all(output_.get(), append_to_string, &printed, 1);
+        const string_view start = trimmed(printed).substr(0, 2000);
+        return concat({pid_ < 0            ? "it could not be started"
+                       : has_ended_itself_ ? concat({"it ", describe_end(status_)})
+                                           : "it did not answer",
+                       start.empty() ? "" : ", and printed:\n", start});
+    }
+
+private:
+    descriptor output_;
+    descriptor socket_;
+    pid_t pid_ = -1;
+    int status_ = 0;
+    bool has_ended_itself_ = false;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_EVENT_HPP
+#define TARE_DETAIL_HAS_CORE_EVENT_HPP
+// The encoding of the event stream: one line of ASCII an event. docs/log-format.md lists them.
+
+namespace tare::detail {
+
+inline constexpr unsigned log_version = 1;
+inline constexpr text_view event_marker = "@tare|";
+
+/// Writes one event. Each `<<` adds a field, and the line ends with the object.
+class event {
+public:
+    TARE_DETAIL_NOINLINE event(writer& out, text_view kind) : out_(out) {
+        out_ << event_marker << kind << '|';
+    }
+    TARE_DETAIL_NOINLINE ~event() { out_ << '\n'; }
+    event(const event&) = delete;
+    event& operator=(const event&) = delete;
+
+    TARE_DETAIL_NOINLINE static void write_field(writer& out, text_view text) {
+        size_t clean_from = 0;
+        for (size_t at = 0; at < text.size; ++at) {
+            const auto byte = static_cast<unsigned char>(text.data[at]);
+            if (TARE_DETAIL_UNLIKELY(byte < ' ' || byte > '~' || byte == '|' || byte == '%')) {
+                out << text_view(text.data + clean_from, at - clean_from) << '%';
+                out.digits(byte, 16, 2);
+                clean_from = at + 1;
+            }
+        }
+        out << text_view(text.data + clean_from, text.size - clean_from) << '|';
+    }
+
+    event& operator<<(text_view text) {
+        write_field(out_, text);
+        return *this;
+    }
+
+    template <class Integer, only_if<is_integer<Integer>> = 0>
+    TARE_DETAIL_NOINLINE event& operator<<(Integer number) {
+        out_ << number << '|';
+        return *this;
+    }
+
+    /// Adds fields that are already encoded.
+    event& encoded(text_view fields) {
+        out_ << fields;
+        return *this;
+    }
+
+private:
+    writer& out_;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_BENCH_EVENTS_HPP
+#define TARE_DETAIL_HAS_BENCH_EVENTS_HPP
+// Benchmarks and comparisons as events. Times are whole femtoseconds, and ratios whole billionths.
+
+#include <initializer_list>
+
+namespace tare::detail {
+
+inline constexpr double femtoseconds_per_second = 1e15;
+inline constexpr double billionths = 1e9;
+/// Stands for infinity, and for anything else too large to write.
+inline constexpr uint64 off_the_scale = ~uint64{0};
+
+TARE_DETAIL_COLD inline uint64 in_whole(double value, double units) noexcept {
+    return value * units < 1.8e19 ? static_cast<uint64>(__builtin_round(larger(value * units, 0)))
+                                  : off_the_scale;
+}
+
+TARE_DETAIL_COLD inline void write_bench_event(writer& out, text_view name,
+                                               const char* growth_column,
+                                               const bench_result& result) noexcept {
+    event fields(out, "bench");
+    fields << name << (growth_column != nullptr ? growth_column : "") << stop_names[result.stopped]
+           << result.doubts << result.samples << result.calls_per_sample;
+    for (const auto& time : bench_times)
+        fields << in_whole(result.*time.value, femtoseconds_per_second);
+    for (const auto& rate : bench_rates) fields << in_whole(result.*rate.per_call, 1000);
+    for (const unsigned bin : result.histogram) fields << bin;
+    fields << result.workers.size();
+    for (size_t i = 0; i < result.workers.size(); ++i)
+        fields << in_whole(result.workers[i], femtoseconds_per_second);
+}
+
+TARE_DETAIL_COLD inline void write_alternative_fields(event& fields,
+                                                      const alternative& found) noexcept {
+    fields << verdict_names[static_cast<size_t>(found.verdict)] << found.doubts << found.samples
+           << in_whole(found.median, femtoseconds_per_second);
+    for (const double ratio : {found.ratio, found.low, found.high, found.threshold})
+        fields << in_whole(ratio, billionths);
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_BENCH_SERVING_HPP
+#define TARE_DETAIL_HAS_BENCH_SERVING_HPP
+// Gives another process samples of a benchmark, on request. Both ends are here, since an old
+// build must go on understanding a new one: these messages change only with `gate_protocol`.
+
+namespace tare::detail {
+
+inline constexpr uint64 gate_protocol = 1;
+
+/// The server first sends {protocol, its batch size}. Each request is {batch size, core}, and its
+/// answer {femtoseconds for one call, 1 if a check has failed}.
+struct gate_message {
+    uint64 first;
+    uint64 second;
+
+    bool send(int socket) const noexcept {
+        return ::send(socket, this, sizeof *this, MSG_NOSIGNAL) == sizeof *this;
+    }
+    bool receive(int socket) noexcept {
+        return ::recv(socket, this, sizeof *this, MSG_WAITALL) == sizeof *this;
+    }
+};
+
+/// The median of a few samples. The first is dropped, as the other program has just had the core.
+TARE_DETAIL_COLD inline double serve_turn(sampler& timed) {
+    const double first = timed.sample();
+    if (timed.wall_seconds > 2e-3) return first;
+    double samples[3];
+    const size_t count = timed.wall_seconds > 200e-6 ? 1 : 3;
+    for (size_t i = 0; i < count; ++i) samples[i] = timed.sample();
+    return sort_for_median(samples, count);
+}
+
+/// Returns when the other process hangs up.
+TARE_DETAIL_COLD inline void serve(sampler& timed, bench_rig& rig) {
+    constexpr int socket = os::child_program::socket_number;
+    timed.warm_up(0.2e-3);
+    rig.calibrate();
+    gate_message message{gate_protocol, timed.calls};
+    for (int core = -1;;) {
+        {
+            // Both programs wait on one core, so they wake on it and meet the same conditions.
+            // Neither is held to it while it runs, or its threads would be.
+            const os::core_pin waiting(core);
+            if (!message.send(socket) || !message.receive(socket)) return;
+        }
+        if (message.first <= timed.traits().most_calls) timed.calls = message.first;
+        core = static_cast<int>(message.second);
+        const double seconds = serve_turn(timed);
+        message = {seconds < 0 ? off_the_scale : in_whole(seconds, femtoseconds_per_second),
+                   rig.has_failed() ? 1U : 0U};
+    }
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_UTF8_HPP
+#define TARE_DETAIL_HAS_CORE_UTF8_HPP
+// Any bytes as text that a terminal, XML 1.0 and JSON all accept.
+
+namespace tare::detail {
+
+/// The length of the printable UTF-8 character that `text` starts with, or 0 if there is none.
+inline size_t printable_length(text_view text) noexcept {
+    const auto lead = static_cast<unsigned char>(text.data[0]);
+    if (lead < 0x80) return lead >= ' ' && lead != 0x7f ? 1 : 0;
+    const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+    if (lead < 0xc0 || lead > 0xf4 || text.size < length) return 0;
+    unsigned long code = lead & (0x7fU >> length);
+    for (size_t i = 1; i < length; ++i) {
+        const auto next = static_cast<unsigned char>(text.data[i]);
+        if ((next & 0xc0) != 0x80) return 0;
+        code = code << 6 | (next & 0x3fU);
+    }
+    // Overlong forms, and the C1 controls with them.
+    const unsigned long least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
+    const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    const bool banned_in_xml = code == 0xfffe || code == 0xffff;
+    return code < least || code > 0x10ffff || surrogate || banned_in_xml ? 0 : length;
+}
+
+/// How a format spells one ASCII byte, or null for "as it is, if it is printable".
+using respell_fn = const char* (*)(char byte);
+
+/// Writes `text` with each byte that is not printable UTF-8 as the visible text `\xNN`.
+TARE_DETAIL_NOINLINE inline void write_visible(writer& out, text_view text,
+                                               respell_fn respell = nullptr) {
+    size_t clean_from = 0;
+    for (size_t at = 0; at < text.size;) {
+        const char byte = text.data[at];
+        // No format respells a letter or a digit.
+        if ((byte >= 'a' && byte <= 'z') || (byte >= '0' && byte <= '9')) {
+            ++at;
+            continue;
+        }
+        const char* spelling = respell != nullptr ? respell(byte) : nullptr;
+        const size_t length = printable_length({text.data + at, text.size - at});
+        if (spelling == nullptr && length != 0) {
+            at += length;
+            continue;
+        }
+        out << text_view(text.data + clean_from, at - clean_from);
+        if (spelling != nullptr) {
+            out << spelling;
+        } else {
+            const char* backslash = respell != nullptr ? respell('\\') : nullptr;
+            out << (backslash != nullptr ? backslash : "\\") << 'x';
+            out.digits(static_cast<unsigned char>(byte), 16, 2);
+        }
+        clean_from = ++at;
+    }
+    out << text_view(text.data + clean_from, text.size - clean_from);
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_BENCH_TABLE_HPP
+#define TARE_DETAIL_HAS_BENCH_TABLE_HPP
+// Benchmarks and comparisons as a person is shown them.
+
+#include <initializer_list>
+
+namespace tare::detail {
+
+inline constexpr size_t name_columns = 28;
+
+/// A number and its unit, the number padded on the left to `width` and the unit to two columns.
+TARE_DETAIL_COLD inline writer& write_time(writer& out, double seconds, size_t width = 0) noexcept {
+    const time_unit unit = unit_for(seconds * 1e9);
+    write_real(out, seconds * 1e9, {true, unit.style.scale, 2, width});
+    return out << ' ' << unit.name << (width != 0 && unit.name[1] == '\0' ? " " : "");
+}
+
+TARE_DETAIL_COLD inline writer& write_percent(writer& out, double share,
+                                              size_t width = 0) noexcept {
+    write_real(out, share, {true, 100, share < 0.1 ? 2 : share < 10 ? 1 : 0, width});
+    return out << '%';
+}
+
+TARE_DETAIL_COLD inline writer& write_ratio(writer& out, double ratio) noexcept {
+    write_real(out, ratio, {true, 1, 4, 0});
+    return out;
+}
+
+/// Each rate that the benchmark has, each after `separator`.
+TARE_DETAIL_COLD inline void write_rates(writer& out, const bench_result& result,
+                                         const char* separator) noexcept {
+    for (const auto& rate : bench_rates) {
+        if (result.*rate.per_call <= 0 || result.median <= 0) continue;
+        double amount = result.*rate.per_call / result.median;
+        const char* prefix = " kMGTP";
+        for (; amount >= 1000 && prefix[1] != '\0'; ++prefix) amount /= 1000;
+        write_real(out << separator, amount, {true, 1, 2, 0});
+        out << ' ' << text_view(prefix, *prefix == ' ' ? 0 : 1) << rate.unit;
+    }
+}
+
+TARE_DETAIL_COLD inline void write_doubts(writer& out, unsigned doubts, const char* before,
+                                          const char* after) noexcept {
+    for (const auto& each : doubt_texts) {
+        if (doubts % 2 != 0) out << before << each.sentence << after;
+        doubts /= 2;
+    }
+}
+
+/// A name too long for its column gets a line to itself.
+TARE_DETAIL_COLD inline writer& write_name_cell(writer& out, text_view name) noexcept {
+    size_t columns = 0;
+    for (size_t i = 0; i < name.size; ++i) columns += (name.data[i] & 0xc0) != 0x80 ? 1U : 0U;
+    write_visible(out << "  ", name);
+    if (columns > name_columns) out << "\n  ";
+    write_spaces(out, columns > name_columns ? name_columns : name_columns - columns);
+    return out;
+}
+
+inline void write_bench_heading(writer& out) noexcept {
+    write_name_cell(out, "benchmark") << "    median     +-95%       min      mean deviation       "
+                                         "p95       p99  histogram     stopped\n";
+}
+
+/// The line that `write_worker_line` shows for the threads of a benchmark, in picoseconds.
+TARE_DETAIL_COLD inline worker_line threads_of(const bench_result& result,
+                                               buffer<worker_value, 0>& values) noexcept {
+    values = buffer<worker_value, 0>(result.workers.size());
+    for (size_t i = 0; i < values.size(); ++i)
+        values[i] = {i, __builtin_llround(result.workers[i] * 1e12)};
+    return {0, "threads", true, 0, values.size(), &values[0], values.size(), {}, 1e-3};
+}
+
+TARE_DETAIL_COLD inline void write_bench_row(writer& out, text_view name,
+                                             const bench_result& result) noexcept {
+    write_name_cell(out, name);
+    if (result.stopped == bench_result::withheld) {
+        out << " timing withheld, since a check failed\n";
+        return;
+    }
+    write_percent(write_time(out, result.median, 7), result.relative_error(), 9);
+    for (const double time : {result.min, result.mean, result.deviation, result.p95, result.p99})
+        write_time(out, time, 7);
+    unsigned tallest = 1;
+    for (const unsigned bin : result.histogram) tallest = bin > tallest ? bin : tallest;
+    out << "  ";
+    for (const unsigned bin : result.histogram) {
+        // The eight block elements from U+2581 on differ only in their last byte.
+        const char block[] = {'\xe2', '\x96', static_cast<char>(0x81 + uint64{bin} * 7 / tallest)};
+        out << (bin == 0 ? text_view(" ") : text_view(block, sizeof block));
+    }
+    out << "  " << stop_names[result.stopped];
+    write_rates(out, result, "  ");
+    if (result.host > 0) write_time(out << "  host ", result.host);
+    out << '\n';
+    buffer<worker_value, 0> values;
+    if (result.workers.size() != 0) write_worker_line(out, threads_of(result, values), 4, false);
+    write_doubts(out, result.doubts, "    warning: ", "\n");
+}
+
+/// Such as "slower: 1.0213 times (1.0190 to 1.0240)", and what the verdict leaves open.
+TARE_DETAIL_COLD inline void write_verdict(writer& out, const alternative& found) noexcept {
+    write_ratio(out << verdict_names[static_cast<size_t>(found.verdict)] << ": ", found.ratio)
+        << " times";
+    if (found.high >= infinity) {
+        out << ", from too few samples to rule out any slowdown";
+        return;
+    }
+    write_ratio(write_ratio(out << " (", found.low) << " to ", found.high);
+    write_percent(out << "), threshold ", found.threshold);
+    if (found.verdict != verdict::inconclusive) return;
+    if (found.high <= 1) out << "; it is no slower";
+    if (found.high > 1)
+        write_percent(out << "; a slowdown of up to ", found.high - 1) << " cannot be ruled out";
+}
+
+TARE_DETAIL_COLD inline void write_alternative_row(writer& out, text_view name,
+                                                   const alternative& found,
+                                                   bool is_first) noexcept {
+    if (is_first) write_name_cell(out, "comparison") << "    median\n";
+    write_time(write_name_cell(out, name), found.median, 7) << "  ";
+    if (is_first) out << "the reference";
+    if (!is_first) write_verdict(out, found);
+    write_doubts(out << '\n', found.doubts, "    warning: ", "\n");
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_BENCH_BENCH_HPP
+#define TARE_DETAIL_HAS_BENCH_BENCH_HPP
+// `tare::bench` and TARE_FIXTURE_BENCH.
+
+namespace tare {
+namespace detail {
+
+/// A name, and where it was written.
+struct bench_name {
+    text_view text;
+    caller from;
+
+    template <class Text>
+    bench_name(const Text& name, caller at = caller::here()) noexcept : text(name), from(at) {}
+};
+
+/// Hands events to the runner, in one piece.
+template <class Write>
+void record_events(const bench_hooks& hooks, Write write) {
+    std::string events;
+    string_writer out(events);
+    write(out);
+    out.flush();
+    hooks.record(events);
+}
+
+TARE_DETAIL_COLD inline void announce(text_view name, const bench_settings& settings,
+                                      const bench_result& result) noexcept {
+    if (const bench_hooks* const hooks = benchmark_runner()) {
+        return record_events(*hooks, [&](writer& out) {
+            write_bench_event(out, name, settings.growth_column, result);
+        });
+    }
+    static bool has_heading = false;
+    buffered_writer<1024> out(platform::write_output);
+    if (!__atomic_exchange_n(&has_heading, true, __ATOMIC_RELAXED)) write_bench_heading(out);
+    write_bench_row(out, name, result);
+    out.flush();
+    std::fflush(stdout);
+}
+
+/// `verify` checks the body's result: once before the timing, and once after.
+TARE_DETAIL_COLD inline bench_result run_benchmark(bench_name name, const subject& body,
+                                                   const bench_settings& settings,
+                                                   void (*verify)(void* fixture) = nullptr,
+                                                   void* fixture = nullptr) {
+    const bench_hooks* const hooks = benchmark_runner();
+    if (hooks != nullptr) name.text = hooks->unique_name(name.text);
+    const exclusive alone;
+    bench_rig rig(settings);
+    sampler timed(body, rig);
+    bench_result result;
+    // The first call may compile or load something, so it is neither counted nor on the budget.
+    const double first_call = timed.sample();
+    if (verify != nullptr) verify(fixture);
+    if (hooks != nullptr && hooks->served.size != 0 && hooks->served == name.text) {
+        serve(timed, rig);
+        skip_and_end(name.from, "its benchmark has been served");
+    }
+    if (hooks != nullptr && hooks->runs_benchmarks_once) {
+        result.median = first_call;
+        result.stopped = bench_result::ran_once;
+    } else if (!rig.has_failed()) {
+        // Scopes and counts in the body would otherwise grow with however many calls were timed.
+        const probe_blind_spot unrecorded;
+        if (!measure(timed, rig, result))
+            fail_and_end(name.from, "benchmark '", name.text, "' gave no usable time");
+        if (verify != nullptr) verify(fixture);
+    }
+    if (rig.has_failed()) result = {};
+    result.bytes_per_call = settings.bytes;
+    result.items_per_call = settings.items;
+    result.flops_per_call = settings.flops;
+    announce(name.text, settings, result);
+    return result;
+}
+
+template <class Fixture>
+using own_check = decltype(declval<Fixture&>().check());
+template <class Fixture>
+using own_bytes = decltype(declval<Fixture&>().bytes() + 0.0);
+template <class Fixture>
+using own_items = decltype(declval<Fixture&>().items() + 0.0);
+template <class Fixture>
+using own_flops = decltype(declval<Fixture&>().flops() + 0.0);
+
+TARE_DETAIL_USER_VALUES_BEGIN
+
+template <class Fixture>
+struct fixture_benchmark {
+    bench_name name;
+    bench_settings settings;
+
+    struct verifier {
+        Fixture& fixture;
+        caller from;
+
+        static void verify([[maybe_unused]] void* context) {
+            if constexpr (compiles<own_check, Fixture>) {
+                const auto& self = *static_cast<const verifier*>(context);
+                if constexpr (is_same<own_check<Fixture>, void>) {
+                    self.fixture.check();
+                } else if (!self.fixture.check()) {
+                    fail_and_end(self.from, "the fixture's check() gave false");
+                }
+            }
+        }
+    };
+
+    template <class... Columns, class = decltype(Fixture(declval<const Columns&>()...))>
+    void operator()(const Columns&... columns) const {
+        auto fixture = Fixture(columns...);
+        bench_settings own = settings;
+        if constexpr (compiles<own_bytes, Fixture>) own.bytes = fixture.bytes();
+        if constexpr (compiles<own_items, Fixture>) own.items = fixture.items();
+        if constexpr (compiles<own_flops, Fixture>) own.flops = fixture.flops();
+        auto run = [&] { return fixture.run(); };
+        auto run_and_sync = [&] {
+            call_and_keep(run);
+            if constexpr (compiles<own_sync, Fixture>) fixture.sync();
+        };
+        auto body = as_body(run_and_sync);
+        verifier checks{fixture, name.from};
+        while (runner()->next_iteration())
+            run_benchmark(name, subject_of<false>(body), own, verifier::verify, &checks);
+    }
+};
+
+TARE_DETAIL_USER_VALUES_END
+
+template <class Fixture, bool IsOptimised, class Dataset, class... Options>
+auto bind_benchmark(bench_name name, Dataset&& rows, Options... options) {
+    fixture_benchmark<Fixture> body{name, {}};
+    body.settings.is_optimised = IsOptimised;
+    (apply_to(body.settings, options), ...);
+    return bind_case(body, static_cast<Dataset&&>(rows), static_cast<Options&&>(options)...);
+}
+
+}
+
+/// Times `function`, reports the result and returns it. What `function` returns is kept from the
+/// optimiser. It may also be a `tare::fresh`, `tare::self_timed` or `tare::on_threads`.
+template <bool IsOptimised = TARE_DETAIL_IS_OPTIMISED, class Function, class... Options>
+bench_result bench(detail::bench_name name, Function&& function, const Options&... options) {
+    static_assert((detail::is_same<Options, detail::bench_option> && ...),
+                  "tare: only options, such as tare::bytes(n), may follow a benchmark's body");
+    detail::bench_settings settings;
+    settings.is_optimised = IsOptimised;
+    (detail::apply_to(settings, options), ...);
+    auto&& body = detail::as_body(function);
+    return detail::run_benchmark(name, detail::subject_of<false>(body), settings);
+}
+
+}
+
+/// `TARE_FIXTURE_BENCH(name, Fixture, dataset, options...)`: for each row, times the fixture's
+/// `run()` and then `sync()`, and calls `check()` before and after. All but `run()` may be absent.
+#define TARE_FIXTURE_BENCH(name, Fixture, ...)                                             \
+    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_FIXTURE_BENCH(TARE_DETAIL_NEW_ID, name, Fixture, \
+                                                        __VA_ARGS__)
+
+#define TARE_DETAIL_FIXTURE_BENCH(id, name, Fixture, ...) \
+    TARE_DETAIL_COUNTER_TAKEN                             \
+    TARE_DETAIL_REGISTER_ROWS(                            \
+        id, name,                                         \
+        ::tare::detail::bind_benchmark<Fixture, TARE_DETAIL_IS_OPTIMISED>(name, __VA_ARGS__))
+#endif
+
+#ifndef TARE_DETAIL_HAS_BENCH_COMPARING_HPP
+#define TARE_DETAIL_HAS_BENCH_COMPARING_HPP
+// Compares bodies by short samples taken side by side, in random order.
+//
+// Two identical bodies do not take the same time: where their code lies biases each by an amount
+// that no number of samples removes. So every body runs as several copies of itself, and a
+// difference counts only if it is larger than those copies show among themselves.
+
+namespace tare::detail {
+
+/// The chance of a false verdict from noise alone, over all looks and alternatives.
+inline constexpr double comparison_risk = 0.005;
+
+/// Logarithms of times: a row for each turn, a column for each alternative. Turn t ran copy t % 4.
+class paired_samples {
+public:
+    explicit paired_samples(size_t alternatives) noexcept : width_(alternatives) {}
+
+    size_t turns() const noexcept { return logs_.size() / width_; }
+    void add(double seconds) noexcept { logs_.push_back(__builtin_log(larger(seconds, 1e-15))); }
+
+    /// Judges alternative `which` against the first.
+    TARE_DETAIL_COLD alternative judge(size_t which, double least_threshold, double risk) noexcept {
+        alternative found;
+        found.samples = turns();
+        scratch_.grow_to(turns());
+        for (size_t turn = 0; turn < turns(); ++turn) scratch_[turn] = at(turn, which);
+        found.median = __builtin_exp(sort_for_median(scratch_.begin(), turns()));
+        found.threshold = least_threshold;
+        if (which == 0) return found;
+
+        for (size_t turn = 0; turn < turns(); ++turn)
+            scratch_[turn] = at(turn, which) - at(turn, 0);
+        sort(scratch_.begin(), turns());
+        const interval change = median_interval(scratch_.begin(), turns(), risk);
+        found.ratio = __builtin_exp(change.estimate);
+        found.low = __builtin_exp(change.low);
+        found.high = __builtin_exp(change.high);
+
+        bias seen;
+        add_bias_of(0, seen);
+        add_bias_of(which, seen);
+        // Noise swells the bias that is seen. A difference must beat all of it, but "the same"
+        // may lean only on the part that is sure.
+        const double least = __builtin_log1p(least_threshold);
+        double threshold = larger(least, bias_margin * seen.likely);
+        found.verdict = verdict_on(change, threshold);
+        const double sure_threshold = larger(least, bias_margin * seen.sure);
+        if (found.verdict == verdict::same)
+            found.verdict = verdict_on(change, sure_threshold) == verdict::same
+                                ? verdict::same
+                                : verdict::inconclusive;
+        if (found.verdict == verdict::same) threshold = sure_threshold;
+        if (threshold > least) found.threshold = __builtin_expm1(threshold);
+        return found;
+    }
+
+private:
+    /// Four copies understate how far a fifth may lie.
+    static constexpr double bias_margin = 1.5;
+
+    struct bias {
+        double likely = 0;
+        double sure = 0;
+    };
+
+    double at(size_t turn, size_t which) const noexcept { return logs_[turn * width_ + which]; }
+
+    /// The largest difference between two copies of one body.
+    TARE_DETAIL_COLD void add_bias_of(size_t which, bias& seen) noexcept {
+        const size_t rounds = turns() / body_copies;
+        for (size_t pair = 0; rounds != 0 && pair < body_copies * body_copies; ++pair) {
+            const size_t a = pair / body_copies;
+            const size_t b = pair % body_copies;
+            if (a >= b) continue;
+            for (size_t round = 0; round < rounds; ++round) {
+                scratch_[round] =
+                    at(round * body_copies + a, which) - at(round * body_copies + b, which);
+            }
+            sort(scratch_.begin(), rounds);
+            const interval gap = median_interval(scratch_.begin(), rounds, 0.01);
+            seen.likely = larger(seen.likely, __builtin_fabs(gap.estimate));
+            seen.sure = larger(seen.sure, larger(gap.low, -gap.high));
+        }
+    }
+
+    size_t width_;
+    list<double> logs_;
+    list<double> scratch_;
+};
+
+/// Takes one sample of each alternative, in an order that `random` picks.
+TARE_DETAIL_NOINLINE inline void take_turn(sampler* timed, size_t count, uint64 random,
+                                           buffer<double, 0>& seconds, paired_samples& into) {
+    const size_t copy = into.turns() % body_copies;
+    for (size_t i = 0; i < count; ++i) seconds[i] = -infinity;
+    bool is_usable = true;
+    for (size_t left = count; left != 0; --left) {
+        random = scramble(random + left);
+        size_t next = 0;
+        for (uint64 skipped = random % left; seconds[next] > -infinity || skipped-- != 0;) ++next;
+        seconds[next] = timed[next].sample(copy);
+        is_usable = is_usable && seconds[next] >= 0;
+    }
+    for (size_t i = 0; is_usable && i < count; ++i) into.add(seconds[i]);
+}
+
+/// Each body's first call is already made. Returns false if they gave no usable samples.
+TARE_DETAIL_COLD inline bool compare_bodies(sampler* timed, size_t count, bench_rig& rig,
+                                            alternative* results) {
+    constexpr double first_look = 6e-3;
+    constexpr size_t fewest_turns = 3 * body_copies;
+    const double budget = budget_or(rig.settings.budget, 1.5);
+    const double least_threshold = rig.settings.threshold > 0 ? rig.settings.threshold : 0.005;
+    const os::load_watch load;
+    const wall_clock clock;
+    for (size_t i = 0; i < count; ++i) {
+        timed[i].warm_up(smaller(0.3e-3, budget / 8));
+        // Like bodies get like batches, so that what a batch costs in itself cancels.
+        if (timed[i].calls < 3 * timed[0].calls && timed[0].calls < 3 * timed[i].calls &&
+            timed[0].calls <= timed[i].traits().most_calls)
+            timed[i].calls = timed[0].calls;
+    }
+    rig.calibrate();
+    paired_samples samples(count);
+    buffer<double, 0> seconds(count);
+    uint64 random = os::ticks();
+    size_t looks = 0;
+    for (double next_look = first_look; !rig.has_failed();) {
+        take_turn(timed, count, random = scramble(random + 1), seconds, samples);
+        const double now = clock.elapsed();
+        const bool is_due = now >= next_look && samples.turns() >= fewest_turns &&
+                            samples.turns() % body_copies == 0;
+        if (now < budget && !is_due) continue;
+        if (samples.turns() == 0) return false;
+        const double risk = risk_of_look(comparison_risk / static_cast<double>(count - 1), ++looks);
+        bool is_settled = true;
+        for (size_t i = 0; i < count; ++i) {
+            results[i] = samples.judge(i, least_threshold, risk);
+            is_settled = is_settled && results[i].verdict != verdict::inconclusive;
+        }
+        if (is_settled || now >= budget) break;
+        next_look = 1.5 * now;
+    }
+    const bool was_busy = load.was_busy();
+    for (size_t i = 0; i < count; ++i)
+        results[i].doubts = doubts_about(timed[i], results[i].median, rig, was_busy);
+    return true;
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_BENCH_COMPARE_HPP
+#define TARE_DETAIL_HAS_BENCH_COMPARE_HPP
+// `tare::compare`.
+
+namespace tare {
+
+/// The alternatives in the order they were given; the first is the reference.
+template <detail::size_t Count>
+struct comparison_result {
+    alternative alternatives[Count];
+    bool is_measured = false;
+    detail::caller from{};
+
+    static constexpr detail::size_t size() noexcept { return Count; }
+
+    /// Under `--bench-once` there is no verdict, so asking for one skips the rest of the case.
+    const alternative& operator[](detail::size_t index) const {
+        if (index >= Count)
+            detail::fail_and_end(from, "a comparison of ", Count, " has no alternative ", index);
+        if (!is_measured && detail::failures_so_far() == 0)
+            detail::skip_and_end(from, "--bench-once gives no verdict");
+        return alternatives[index];
+    }
+};
+
+namespace detail {
+
+struct named_subject {
+    text_view name;
+    subject body;
+};
+
+/// Returns whether the alternatives were measured.
+TARE_DETAIL_COLD inline bool run_comparison(const named_subject* bodies, size_t count,
+                                            const bench_settings& settings, caller from,
+                                            alternative* results) {
+    const bench_hooks* const hooks = benchmark_runner();
+    const exclusive alone;
+    bench_rig rig(settings);
+    buffer<sampler, 0> timed(count);
+    for (size_t i = 0; i < count; ++i) (timed[i] = sampler(bodies[i].body, rig)).sample();
+    const bool runs_once = hooks != nullptr && hooks->runs_comparisons_once;
+    if (!runs_once && !rig.has_failed()) {
+        const probe_blind_spot unrecorded;
+        if (!compare_bodies(&timed[0], count, rig, results))
+            fail_and_end(from, "the comparison with '", bodies[0].name, "' gave no usable times");
+    }
+    buffered_writer<1024> console(platform::write_output);
+    for (size_t i = 0; i < count; ++i) {
+        if (runs_once || rig.has_failed()) {
+            results[i] = {__builtin_nan(""),    __builtin_nan(""), 0, infinity, 0,
+                          verdict::inconclusive};
+            if (!runs_once) announce(bodies[i].name, settings, {});
+        } else if (hooks == nullptr) {
+            write_alternative_row(console, bodies[i].name, results[i], i == 0);
+        } else {
+            record_events(*hooks, [&](writer& out) {
+                event fields(out, "alternative");
+                write_alternative_fields(fields << bodies[i].name << i, results[i]);
+            });
+        }
+    }
+    console.flush();
+    return !runs_once && !rig.has_failed();
+}
+
+/// Takes names and bodies off the arguments, keeping each wrapped body alive below the next.
+template <size_t Count>
+struct comparison_builder {
+    comparison_result<Count>& result;
+    bench_settings settings;
+    named_subject bodies[Count]{};
+    size_t count = 0;
+
+    template <class Name, class Function, class... Rest, only_if<!is_same<Name, bench_option>> = 0>
+    void add(const Name& name, Function& function, Rest&... rest) {
+        auto&& body = as_body(function);
+        bodies[count++] = {name, subject_of<true>(body)};
+        add(rest...);
+    }
+
+    template <class... Options, only_if<(is_same<Options, bench_option> && ...)> = 0>
+    void add(const Options&... options) {
+        (options.set(settings), ...);
+        result.is_measured =
+            run_comparison(bodies, Count, settings, result.from, result.alternatives);
+    }
+};
+
+}
+
+/// `compare("old", f, "new", g, ..., options...)` times the bodies side by side, reports the result
+/// and returns it.
+template <bool IsOptimised = TARE_DETAIL_IS_OPTIMISED, class... Arguments>
+auto compare(detail::bench_name first_name, Arguments&&... arguments) {
+    constexpr detail::size_t words =
+        (1 + ... + (detail::is_same<detail::bare<Arguments>, detail::bench_option> ? 0 : 1));
+    static_assert(words >= 4 && words % 2 == 0,
+                  "tare: compare takes two or more pairs of a name and a body, then options");
+    comparison_result<words / 2> result;
+    result.from = first_name.from;
+    detail::comparison_builder<words / 2> builder{result, {}};
+    builder.settings.is_optimised = IsOptimised;
+    builder.add(first_name.text, arguments...);
+    return result;
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_STACK_TRACE_HPP
+#define TARE_DETAIL_HAS_OS_STACK_TRACE_HPP
+// Stack traces: taken as raw addresses in a dying process, and given names by one that is well.
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <link.h>
+
+namespace tare::detail::os {
+
+/// The first `backtrace` loads the unwinder, which a signal handler must not do.
+inline void prepare_stack_traces() noexcept {
+    void* frame = nullptr;
+    ::backtrace(&frame, 1);
+}
+
+/// Writes a line "0xOFFSET FILE" for each frame under the signal handler that calls this.
+TARE_DETAIL_COLD inline void write_interrupted_stack(writer& out) noexcept {
+    constexpr int own_frames = 3;  // This function, the handler and the kernel's trampoline.
+    void* frames[own_frames + 32];
+    const int count = ::backtrace(frames, sizeof frames / sizeof *frames);
+    for (int i = own_frames; i < count; ++i) {
+        Dl_info unused{};
+        void* found = nullptr;
+        ::dladdr1(frames[i], &unused, &found, RTLD_DL_LINKMAP);
+        const auto* const module = static_cast<const link_map*>(found);
+        // A return address is one past its call.
+        const size_t address = reinterpret_cast<size_t>(frames[i]) - (i == own_frames ? 0 : 1);
+        (out << "0x").digits(address - (module != nullptr ? module->l_addr : 0), 16);
+        out << ' ' << (module != nullptr ? module->l_name : "") << '\n';
+    }
+}
+
+/// Turns those lines into functions and source lines, where `addr2line` is installed.
+class stack_namer {
+public:
+    /// One indented line a frame, each after a newline.
+    TARE_DETAIL_COLD std::string describe(string_view frames) noexcept {
+        for (size_t i = 0; i < known_.size(); i += 2) {
+            if (known_[i] == frames) return known_[i + 1];
+        }
+        // A run with a thousand different crashes must not wait for a thousand look-ups.
+        const bool look_up = known_.size() < 2 * most_looked_up;
+        std::string text;
+        for (string_view rest = frames; !rest.empty() && describe_next_file(rest, look_up, text);) {
+        }
+        if (look_up) append(known_, frames);
+        if (look_up) append(known_, text);
+        return text;
+    }
+
+private:
+    static constexpr size_t most_looked_up = 20;
+
+    /// Takes the leading frames that share a file. Returns false on reaching the runner's own.
+    TARE_DETAIL_COLD static bool describe_next_file(string_view& frames, bool look_up,
+                                                    std::string& text) noexcept {
+        std::string addresses;
+        string_view file;
+        for (string_view rest = frames; !rest.empty(); frames = rest) {
+            string_view line = take_until(rest, '\n');
+            const string_view address = take_until(line, ' ');
+            if (!addresses.empty() && line != file) break;
+            file = line;
+            addresses = concat({addresses, shell_quoted(address), " "});
+        }
+        const std::string path = file.empty() ? absolute_path("/proc/self/exe") : concat({file});
+        const std::string names = look_up ? run_addr2line(path, addresses) : std::string();
+        for (string_view left = addresses, rest = names; !left.empty();) {
+            const string_view address = take_until(left, ' ');
+            const string_view function = take_until(rest, '\n');
+            const string_view place = take_until(rest, '\n');
+            if (starts_with(function, "tare::detail::executor::run_")) return false;
+            const bool has_line = !place.empty() && place.front() != '?' && place.back() != '?';
+            // With no line numbers, a library's nearest exported name is often the wrong one.
+            const bool has_name =
+                (has_line || file.empty()) && !function.empty() && function != "??";
+            text = concat({text, "\n  at ", has_name ? function : "", has_name ? " " : "",
+                           has_line ? place : path, has_line ? "" : "+", has_line ? "" : address});
+        }
+        return true;
+    }
+
+    TARE_DETAIL_COLD static std::string run_addr2line(const std::string& path,
+                                                      const std::string& addresses) noexcept {
+        std::string names;
+        const std::string command = concat({"DEBUGINFOD_URLS= addr2line -Cfe ", shell_quoted(path),
+                                            " ", addresses, "2>/dev/null"});
+        if (std::FILE* const pipe = ::popen(command.c_str(), "re")) {
+            read_all(::fileno(pipe), append_to_string, &names);
+            ::pclose(pipe);
+        }
+        return names;
+    }
+
+    strings known_;  ///< Frames and their description, in turn.
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_STATUS_HPP
+#define TARE_DETAIL_HAS_CORE_STATUS_HPP
+// How a case can end.
+
+namespace tare::detail {
+
+enum class status : unsigned char {
+    passed,
+    failed,
+    crashed,
+    timed_out,
+    expected_failure,
+    unexpected_pass,
+    skipped,
+    disabled,
+    not_run,
+};
+
+/// As spelt in logs and JSON, in the order of the enumeration.
+inline constexpr const char* status_names[] = {"passed",    "failed",           "crashed",
+                                               "timed_out", "expected_failure", "unexpected_pass",
+                                               "skipped",   "disabled",         "not_run"};
+inline constexpr size_t status_count = sizeof status_names / sizeof *status_names;
+
+constexpr const char* name_of(status outcome) noexcept {
+    return status_names[static_cast<size_t>(outcome)];
+}
+
+/// Whether a case that ends this way makes the run fail.
+constexpr bool went_wrong(status outcome) noexcept {
+    return outcome == status::failed || outcome == status::crashed ||
+           outcome == status::timed_out || outcome == status::unexpected_pass;
+}
+
+/// Exit statuses, in rising order of precedence.
+enum exit_status : int { all_is_well = 0, case_went_wrong = 1, not_done_as_asked = 2 };
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_VERDICT_HPP
+#define TARE_DETAIL_HAS_CASES_VERDICT_HPP
+// From what happened in a case to its status. Every runner uses this one rule.
+
+namespace tare::detail {
+
+struct case_facts {
+    uint64 failures = 0;
+    bool expects_failure = false;
+    bool skipped = false;
+    bool lacked_asset = false;
+    bool crashed = false;  ///< A stray exception counts.
+    bool timed_out = false;
+};
+
+constexpr status verdict_on(const case_facts& facts) noexcept {
+    // A crash, a hang and a missing file are other faults than the one an expected failure names.
+    if (facts.crashed) return status::crashed;
+    if (facts.timed_out) return status::timed_out;
+    if (facts.lacked_asset && !facts.skipped) return status::failed;
+    // A skip does not erase the failures before it.
+    if (facts.failures != 0)
+        return facts.expects_failure ? status::expected_failure : status::failed;
+    if (facts.skipped) return status::skipped;
+    return facts.expects_failure ? status::unexpected_pass : status::passed;
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_INSTRUMENT_SCOPES_HPP
+#define TARE_DETAIL_HAS_INSTRUMENT_SCOPES_HPP
+// TARE_SCOPE, TARE_COUNT and `print_summary`.
+
+namespace tare {
+namespace detail {
+
+/// Whether the source text of a name is a string literal, and so the same at every hit.
+template <size_t N>
+constexpr bool is_literal(const char (&source)[N]) noexcept {
+    for (size_t i = 1; i + 2 < N; ++i) {
+        if (source[i] == '"') return false;
+    }
+    return source[0] == '"';
+}
+
+/// `last` is the probe that this site last used on this thread.
+template <bool IsLiteral>
+TARE_DETAIL_INLINE bool still_serves(const probe& last, const text_view& name) noexcept {
+    return TARE_DETAIL_LIKELY(load_relaxed(last.armed_under) == open_scope) &&
+           (IsLiteral || last.name() == name);
+}
+
+template <bool IsLiteral, class Integer>
+TARE_DETAIL_INLINE void count(probe*& last, text_view name, Integer amount) noexcept {
+    static_assert(is_integer<Integer> || __is_enum(Integer), "tare: a count is an integer");
+    probe* found = last;
+    if (!still_serves<IsLiteral>(*found, name)) last = found = &probes.find(name, false);
+    store_relaxed(found->total, found->total + static_cast<uint64>(amount));
+}
+
+/// Null for a scope nested too deep, whose time stays with the scopes around it.
+TARE_DETAIL_NOINLINE inline probe* find_scope(probe*& last, text_view name) noexcept {
+    if (open_scope->depth < deepest_scope) return last = &probes.find(name, true);
+    probe* unknown = &no_probe;
+    count<true>(unknown, "(scopes nested too deep to show)", 1);
+    return nullptr;
+}
+
+TARE_DETAIL_INLINE void close_scope(probe& scope) noexcept {
+    store_relaxed(scope.total, scope.total + os::ticks() * 2 - 1);
+    open_scope = scope.parent;
+}
+
+template <bool IsLiteral>
+class timed_scope {
+public:
+    [[nodiscard]] TARE_DETAIL_INLINE timed_scope(probe*& last, text_view name) noexcept
+        : probe_(last) {
+        if (!still_serves<IsLiteral>(*probe_, name)) {
+            probe_ = find_scope(last, name);
+            if (probe_ == nullptr) return;
+        }
+        open_scope = probe_;
+        store_relaxed(probe_->calls, probe_->calls + 1);
+        const uint64 so_far = probe_->total + 1;
+        store_relaxed(probe_->total, so_far - os::ticks() * 2);
+    }
+    TARE_DETAIL_INLINE ~timed_scope() {
+        if (probe_ != nullptr) close_scope(*probe_);
+    }
+    timed_scope(const timed_scope&) = delete;
+    timed_scope& operator=(const timed_scope&) = delete;
+
+private:
+    probe* probe_;
+};
+
+}
+
+/// Writes the tree of scopes and counts so far, with those of ended and running threads. Inside a
+/// case, "so far" is since the iteration began.
+inline void print_summary(writer& out) {
+    detail::snapshot now;
+    detail::probes.collect(&now, false);
+    if (now.root.first_child == nullptr) out << "tare: no scope or count has been reached\n";
+    now.drain(
+        [](void* to, const detail::worker_line& line) {
+            detail::write_worker_line(*static_cast<writer*>(to), line, 0, false);
+        },
+        &out);
+}
+
+/// The same, to standard output.
+inline void print_summary() {
+    detail::buffered_writer<512> out(detail::platform::write_output);
+    print_summary(out);
+    out.flush();
+}
+
+}
+
+/// Times the rest of the block, for this thread, under the scope that is open.
+#define TARE_SCOPE(...) TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_SCOPE(TARE_DETAIL_NEW_ID, __VA_ARGS__)
+
+/// Adds an integer to this thread's count of that name, under the scope that is open.
+#define TARE_COUNT(name, ...)                                                              \
+    do {                                                                                   \
+        TARE_DETAIL_LAST_PROBE(tare_last);                                                 \
+        ::tare::detail::count<TARE_DETAIL_IS_LITERAL(name)>(tare_last, name, __VA_ARGS__); \
+    } while (false)
+
+#define TARE_DETAIL_IS_LITERAL(...) ::tare::detail::is_literal(#__VA_ARGS__)
+#define TARE_DETAIL_LAST_PROBE(id) \
+    static TARE_DETAIL_THREAD_LOCAL ::tare::detail::probe* id = &::tare::detail::no_probe
+
+#define TARE_DETAIL_SCOPE(id, ...)                                             \
+    TARE_DETAIL_COUNTER_TAKEN                                                  \
+    TARE_DETAIL_LAST_PROBE(TARE_DETAIL_PASTE(id, _last));                      \
+    const ::tare::detail::timed_scope<TARE_DETAIL_IS_LITERAL(__VA_ARGS__)> id( \
+        TARE_DETAIL_PASTE(id, _last), __VA_ARGS__)
 #endif
 
 #ifndef TARE_DETAIL_HAS_OS_SHARED_MEMORY_HPP
@@ -2755,129 +5803,6 @@ bool operator,(comparison<Op, L, R>&&, Last&&) {
 TARE_DETAIL_USER_VALUES_END
 #endif
 
-#ifndef TARE_DETAIL_HAS_CHECK_FAILURE_HPP
-#define TARE_DETAIL_HAS_CHECK_FAILURE_HPP
-// What a failed check is, and where it goes: to the runner, or else to standard error.
-
-namespace tare::detail {
-
-/// One line of context, shown by checks that fail on this thread while it is alive.
-class context_line {
-public:
-    TARE_DETAIL_SHARED static inline TARE_DETAIL_THREAD_LOCAL const context_line* innermost =
-        nullptr;
-
-    explicit context_line(lazy_text text) noexcept : text_(text), outer_(innermost) {
-        innermost = this;
-    }
-    ~context_line() { innermost = outer_; }
-    context_line(const context_line&) = delete;
-    context_line& operator=(const context_line&) = delete;
-
-    TARE_DETAIL_COLD void write_with_outer_lines(writer& out) const {
-        if (outer_ != nullptr) outer_->write_with_outer_lines(out);
-        text_.write(out << "\n  context: ", text_.subject);
-    }
-
-private:
-    lazy_text text_;
-    const context_line* outer_;
-};
-
-struct failure {
-    const char* file;
-    unsigned line;
-    const char* expression;  ///< Null when `detail` is the whole message.
-    lazy_text detail;
-
-    /// Runs users' printers, so it must be called on the failing thread with no lock held.
-    TARE_DETAIL_COLD void write_message(writer& out) const {
-        if (expression != nullptr) out << "check failed: " << expression << "\n  ";
-        detail.write(out, detail.subject);
-        // Detached meanwhile, or a context line whose own check fails would print for ever.
-        const context_line* const lines = context_line::innermost;
-        context_line::innermost = nullptr;
-        if (lines != nullptr) lines->write_with_outer_lines(out);
-        context_line::innermost = lines;
-    }
-};
-
-/// What cases need from a runner. The light headers reach it only through `active_runner`, so a
-/// file of cases emits none of the engine.
-struct runner_hooks {
-    void (*fail)(const failure&);
-    void (*skip)(lazy_text why);
-    /// Ends the case and never returns. Throws only if the caller was built with exceptions.
-    void (*end_case)(bool can_unwind);
-    /// Ends one iteration and starts the next; false when there is none.
-    bool (*next_iteration)();
-    void (*describe_current_exception)(writer&);
-    /// Runs `statement` in a child process. Returns whether that died having printed `text`;
-    /// if not, says in `instead` what happened.
-    bool (*dies)(void (*statement)(void*), void* context, text_view text, writer& instead);
-    const char* (*find_asset)(text_view name, const char* file, unsigned line, bool can_unwind);
-    /// Waits until no other case is running, and keeps it so; or, with false, lets them go on.
-    void (*run_alone)(bool);
-    uint64 seed;
-};
-
-TARE_DETAIL_SHARED inline const runner_hooks* active_runner = nullptr;
-
-TARE_DETAIL_INLINE const runner_hooks* runner() noexcept {
-    return __atomic_load_n(&active_runner, __ATOMIC_ACQUIRE);
-}
-
-TARE_DETAIL_COLD inline void print_to_standard_error(const failure& what) {
-    // One write for a message of the usual size, so that threads do not mix their lines.
-    char buffer[1024];
-    writer out(buffer, sizeof buffer, platform::write_error);
-    what.write_message(out << what.file << ':' << what.line << ": ");
-    (out << '\n').flush();
-    platform::fail_at_exit();
-}
-
-TARE_DETAIL_COLD inline void report(const failure& what) {
-    const runner_hooks* const hooks = runner();
-    (hooks != nullptr ? hooks->fail : print_to_standard_error)(what);
-}
-
-[[noreturn]] TARE_DETAIL_COLD inline void end_case(bool can_unwind) {
-    if (const runner_hooks* const hooks = runner()) hooks->end_case(can_unwind);
-    platform::exit_failing();
-}
-
-/// Where a function was called from. Use it as a default argument.
-struct caller {
-    const char* file;
-    unsigned line;
-    bool can_unwind;
-
-    static constexpr caller here(const char* file = __builtin_FILE(),
-                                 unsigned line = __builtin_LINE(),
-                                 bool can_unwind = TARE_DETAIL_CAN_UNWIND) noexcept {
-        return {file, line, can_unwind};
-    }
-};
-
-/// Fails the case with a sentence made of `parts`, and ends it.
-template <class... Parts>
-[[noreturn]] TARE_DETAIL_COLD void fail_and_end(caller from, const Parts&... parts) {
-    report({from.file, from.line, nullptr,
-            lazily([&](writer& out) { print_sentence(out, parts...); })});
-    end_case(from.can_unwind);
-}
-
-template <class... Parts>
-[[noreturn]] TARE_DETAIL_COLD void skip_and_end(caller from, const Parts&... why) {
-    const runner_hooks* const hooks = runner();
-    if (hooks == nullptr) fail_and_end(from, "cannot skip outside a case: ", why...);
-    hooks->skip(lazily([&](writer& out) { print_sentence(out, why...); }));
-    end_case(from.can_unwind);
-}
-
-}
-#endif
-
 #ifndef TARE_DETAIL_HAS_CHECK_CHECK_HPP
 #define TARE_DETAIL_HAS_CHECK_CHECK_HPP
 // TARE_CHECK, TARE_REQUIRE, and the macros that fail, skip and give context.
@@ -3233,95 +6158,6 @@ TARE_DETAIL_COLD inline bool dies(void (*statement)(void*), void* context, text_
 }
 #endif
 
-#ifndef TARE_DETAIL_HAS_CORE_EVENT_HPP
-#define TARE_DETAIL_HAS_CORE_EVENT_HPP
-// The encoding of the event stream: one line of ASCII an event. docs/log-format.md lists them.
-
-namespace tare::detail {
-
-inline constexpr unsigned log_version = 1;
-inline constexpr text_view event_marker = "@tare|";
-
-/// Writes one event. Each `<<` adds a field, and the line ends with the object.
-class event {
-public:
-    TARE_DETAIL_NOINLINE event(writer& out, text_view kind) : out_(out) {
-        out_ << event_marker << kind << '|';
-    }
-    TARE_DETAIL_NOINLINE ~event() { out_ << '\n'; }
-    event(const event&) = delete;
-    event& operator=(const event&) = delete;
-
-    TARE_DETAIL_NOINLINE static void write_field(writer& out, text_view text) {
-        size_t clean_from = 0;
-        for (size_t at = 0; at < text.size; ++at) {
-            const auto byte = static_cast<unsigned char>(text.data[at]);
-            if (TARE_DETAIL_UNLIKELY(byte < ' ' || byte > '~' || byte == '|' || byte == '%')) {
-                out << text_view(text.data + clean_from, at - clean_from) << '%';
-                out.digits(byte, 16, 2);
-                clean_from = at + 1;
-            }
-        }
-        out << text_view(text.data + clean_from, text.size - clean_from) << '|';
-    }
-
-    event& operator<<(text_view text) {
-        write_field(out_, text);
-        return *this;
-    }
-
-    template <class Integer, only_if<is_integer<Integer>> = 0>
-    TARE_DETAIL_NOINLINE event& operator<<(Integer number) {
-        out_ << number << '|';
-        return *this;
-    }
-
-    /// Adds fields that are already encoded.
-    event& encoded(text_view fields) {
-        out_ << fields;
-        return *this;
-    }
-
-private:
-    writer& out_;
-};
-
-}
-#endif
-
-#ifndef TARE_DETAIL_HAS_OS_SORT_HPP
-#define TARE_DETAIL_HAS_OS_SORT_HPP
-// Sorting through the C library, since each use of `std::sort` adds 40 ms to the engine's build.
-
-#include <cstdlib>
-
-namespace tare::detail {
-
-/// `Compare` gives a negative, zero or positive number. `T` must be plain data.
-template <class T, int (*Compare)(const T&, const T&)>
-void sort(T* items, size_t count) noexcept {
-    if (count < 2) return;
-    std::qsort(items, count, sizeof(T), [](const void* a, const void* b) {
-        return Compare(*static_cast<const T*>(a), *static_cast<const T*>(b));
-    });
-}
-
-template <class Number>
-int compare_numbers(const Number& a, const Number& b) noexcept {
-    return a < b ? -1 : b < a ? 1 : 0;
-}
-
-/// Sorts `values`, of which there is at least one, and gives the mean of the middle one or two.
-TARE_DETAIL_COLD inline double sort_for_median(int64* values, size_t count) noexcept {
-    sort<int64, compare_numbers<int64>>(values, count);
-    const int64 lower = values[(count - 1) / 2];
-    const int64 upper = values[count / 2];
-    return (static_cast<double>(lower) + static_cast<double>(upper)) / 2;
-}
-
-}
-#endif
-
 #ifndef TARE_DETAIL_HAS_REPORT_RESULTS_HPP
 #define TARE_DETAIL_HAS_REPORT_RESULTS_HPP
 // What the event stream adds up to, and the interface of a report.
@@ -3494,7 +6330,7 @@ private:
 
     void record(int64 ticks) {
         const size_t sample = ticks_.size();
-        ticks_.push_back(ticks > 0 ? ticks : 0);
+        ticks_.push_back(ticks > 0 ? static_cast<double>(ticks) : 0);
         if (probes.any_armed() && sample % keep_every_ == 0)
             keep_scopes(static_cast<size_t>(sample / keep_every_));
     }
@@ -3510,27 +6346,20 @@ private:
     /// Averaging each worker over the iterations would hide a straggler that changes from one to
     /// the next. So the scopes are those of one real iteration, the nearest to the median time.
     TARE_DETAIL_COLD void write_events_of_many(writer& out, os::tick_rate& rate) noexcept {
-        int64 kept_ticks[most_kept]{};
+        double kept_ticks[most_kept]{};
         for (size_t i = 0; i < kept_scopes_.size(); ++i)
             kept_ticks[i] = ticks_[static_cast<size_t>(i * keep_every_)];
         const double median = sort_for_median(ticks_.begin(), ticks_.size());
-        double mean = 0;
-        double variance = 0;
-        const auto samples = static_cast<double>(ticks_.size());
-        for (const int64 each : ticks_) mean += static_cast<double>(each) / samples;
-        for (const int64 each : ticks_)
-            variance += (static_cast<double>(each) - mean) * (static_cast<double>(each) - mean) /
-                        (samples - 1);
-        rate.nanoseconds(ticks_.back());  // Settles the rate, so that the figures keep their order.
-        const auto in_nanoseconds = [&](double ticks) {
-            return rate.nanoseconds(__builtin_llround(ticks));
-        };
-        event(out, "timing") << ticks_.size() << in_nanoseconds(median)
-                             << rate.nanoseconds(ticks_[0]) << rate.nanoseconds(ticks_.back())
-                             << in_nanoseconds(mean) << in_nanoseconds(__builtin_sqrt(variance));
-        const auto distance = [&](size_t i) {
-            return __builtin_fabs(static_cast<double>(kept_ticks[i]) - median);
-        };
+        const moments spread(ticks_.begin(), ticks_.size());
+        const double nanoseconds_per_tick = rate.measure();
+        {
+            event timing(out, "timing");
+            timing << ticks_.size();
+            for (const double ticks :
+                 {median, ticks_[0], ticks_.back(), spread.mean, spread.deviation})
+                timing << __builtin_llround(ticks * nanoseconds_per_tick);
+        }
+        const auto distance = [&](size_t i) { return __builtin_fabs(kept_ticks[i] - median); };
         size_t typical = 0;
         for (size_t i = 1; i < kept_scopes_.size(); ++i) {
             if (kept_scopes_[typical].empty() ||
@@ -3546,261 +6375,9 @@ private:
     bool measures_;
     uint64 begun_ = 0;
     uint64 started_ = 0;
-    list<int64> ticks_;
+    list<double> ticks_;
     strings kept_scopes_;  ///< The events of every `keep_every_`th measured iteration.
 };
-
-}
-#endif
-
-#ifndef TARE_DETAIL_HAS_CASES_OPTIONS_HPP
-#define TARE_DETAIL_HAS_CASES_OPTIONS_HPP
-// Options of a case: its mode, known failures, disabling and time limit.
-
-namespace tare {
-namespace detail {
-
-/// In rising precedence: a row with any nightly part is a nightly row.
-enum class mode : unsigned char { unmarked, precommit, nightly };
-
-/// What the options of a case come to, for one row.
-struct marks {
-    mode run_in = mode::unmarked;
-    const char* expected_failure = nullptr;
-    const char* disabled = nullptr;
-    double timeout = -1;  ///< In seconds; 0 is none, and a negative value the run's default.
-
-    constexpr void add(const marks& more) noexcept {
-        if (more.run_in > run_in) run_in = more.run_in;
-        if (more.expected_failure != nullptr) expected_failure = more.expected_failure;
-        if (more.disabled != nullptr) disabled = more.disabled;
-        if (more.timeout >= 0) timeout = more.timeout;
-    }
-};
-
-template <class Predicate, class Row>
-using asked_of_row = decltype(declval<const Row&>().apply(declval<const Predicate&>()));
-template <class Predicate>
-using asked_alone = decltype(declval<const Predicate&>()());
-
-template <class Predicate>
-struct conditional_option {
-    marks gives;
-    Predicate predicate;
-
-    template <class Row>
-    void mark(marks& row_marks, const Row& values) const {
-        if constexpr (compiles<asked_of_row, Predicate, Row>) {
-            if (values.apply(predicate)) row_marks.add(gives);
-        } else if constexpr (compiles<asked_alone, Predicate>) {
-            if (predicate()) row_marks.add(gives);
-        } else {
-            static_assert(never<Row>,
-                          "tare: a .when() predicate takes the row's columns, or nothing");
-        }
-    }
-};
-
-struct option {
-    marks gives;
-
-    /// Applies the option only to the rows for which `predicate(columns...)` is true.
-    template <class Predicate>
-    constexpr conditional_option<Predicate> when(Predicate predicate) const {
-        return {gives, static_cast<Predicate&&>(predicate)};
-    }
-
-    template <class Row>
-    void mark(marks& row_marks, const Row&) const {
-        row_marks.add(gives);
-    }
-};
-
-struct mode_option : option {};
-
-template <class T>
-inline constexpr bool is_conditional = false;
-template <class P>
-inline constexpr bool is_conditional<conditional_option<P>> = true;
-template <class T>
-inline constexpr bool is_option =
-    is_same<T, option> || is_same<T, mode_option> || is_conditional<T>;
-
-}
-
-/// Runs with `--mode=precommit`, the default, and is left out of `--mode=nightly`.
-inline constexpr detail::mode_option precommit{{{detail::mode::precommit}}};
-/// Runs with `--mode=nightly` and `--mode=all`.
-inline constexpr detail::mode_option nightly{{{detail::mode::nightly}}};
-
-/// The case must fail a check. Passing, crashing and throwing all fail the run.
-constexpr detail::option expected_failure(const char* why) noexcept {
-    return {{detail::mode::unmarked, why}};
-}
-
-/// The case is reported, and runs only with `--mode=disabled`.
-constexpr detail::option disabled(const char* why) noexcept {
-    return {{detail::mode::unmarked, nullptr, why}};
-}
-
-/// Replaces the run's time limit for each row; 0 is none.
-constexpr detail::option timeout(double seconds) noexcept {
-    return {{detail::mode::unmarked, nullptr, nullptr, seconds}};
-}
-
-}
-#endif
-
-#ifndef TARE_DETAIL_HAS_CASES_SHAPE_HPP
-#define TARE_DETAIL_HAS_CASES_SHAPE_HPP
-// The structure of a dataset with its types erased. The runner names, checks and finds rows by
-// it, so none of that is compiled again for each dataset, and a product is never walked to do so.
-
-namespace tare::detail {
-
-struct shape {
-    enum kind_t : unsigned char { listed, integers, product, concatenation, zipped, marked };
-
-    kind_t kind = listed;
-    size_t size = 0;  ///< Of a leaf; `check_shape` works out the others.
-    const char* problem = nullptr;
-
-    // Leaves.
-    const char* column = nullptr;  ///< Null when `write_value` names the columns too.
-    const void* source = nullptr;
-    bool (*write_value)(writer&, const void* source, size_t row) = nullptr;
-    uint64 first = 0;  ///< Row i of `integers` is first + i * step, modulo 2^64.
-    uint64 step = 0;
-    bool is_signed = false;
-    bool descends = false;
-
-    // Inner nodes.
-    shape* left = nullptr;
-    shape* right = nullptr;
-    mode run_in = mode::unmarked;
-};
-
-}
-#endif
-
-#ifndef TARE_DETAIL_HAS_CASES_REGISTRY_HPP
-#define TARE_DETAIL_HAS_CASES_REGISTRY_HPP
-// The list of cases, which static objects add to before `main`.
-
-namespace tare::detail {
-
-/// A case with its dataset evaluated and its types erased.
-struct case_rows {
-    shape* rows;  ///< Null for a case with no dataset.
-    void (*run)(const case_rows&, size_t row);
-    marks (*marks_of)(const case_rows&, size_t row);
-    bool marks_differ_by_row;
-};
-
-class registered_case {
-public:
-    using open_fn = const case_rows& (*)();
-
-    TARE_DETAIL_SHARED static inline const registered_case* newest = nullptr;
-
-    const char* (*suite_signature)();
-    const char* file;
-    unsigned line;
-    const char* name;
-    const registered_case* older = newest;
-
-    /// `opener` evaluates the dataset, after `main` has started.
-    TARE_DETAIL_INLINE registered_case(const char* (*suite)(), const char* in_file,
-                                       unsigned at_line, const char* case_name, open_fn opener,
-                                       const case_rows* opened = nullptr) noexcept
-        : suite_signature(suite),
-          file(in_file),
-          line(at_line),
-          name(case_name),
-          open_(opener),
-          opened_(opened) {
-        newest = this;
-    }
-    registered_case(const registered_case&) = delete;
-    registered_case& operator=(const registered_case&) = delete;
-
-    const case_rows& open() const { return open_ != nullptr ? open_() : *opened_; }
-
-private:
-    open_fn open_;
-    const case_rows* opened_;
-};
-
-/// Text that holds the namespaces around `Tag`. A suite can be reopened, so it cannot define
-/// anything; it only declares a tag, and the compiler spells out where.
-template <class Tag>
-const char* suite_signature() {
-    return __PRETTY_FUNCTION__;
-}
-
-}
-
-/// Found by the cases that are in no suite.
-struct tare_enclosing_suite;
-#endif
-
-#ifndef TARE_DETAIL_HAS_CORE_UTF8_HPP
-#define TARE_DETAIL_HAS_CORE_UTF8_HPP
-// Any bytes as text that a terminal, XML 1.0 and JSON all accept.
-
-namespace tare::detail {
-
-/// The length of the printable UTF-8 character that `text` starts with, or 0 if there is none.
-inline size_t printable_length(text_view text) noexcept {
-    const auto lead = static_cast<unsigned char>(text.data[0]);
-    if (lead < 0x80) return lead >= ' ' && lead != 0x7f ? 1 : 0;
-    const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-    if (lead < 0xc0 || lead > 0xf4 || text.size < length) return 0;
-    unsigned long code = lead & (0x7fU >> length);
-    for (size_t i = 1; i < length; ++i) {
-        const auto next = static_cast<unsigned char>(text.data[i]);
-        if ((next & 0xc0) != 0x80) return 0;
-        code = code << 6 | (next & 0x3fU);
-    }
-    // Overlong forms, and the C1 controls with them.
-    const unsigned long least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
-    const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    const bool banned_in_xml = code == 0xfffe || code == 0xffff;
-    return code < least || code > 0x10ffff || surrogate || banned_in_xml ? 0 : length;
-}
-
-/// How a format spells one ASCII byte, or null for "as it is, if it is printable".
-using respell_fn = const char* (*)(char byte);
-
-/// Writes `text` with each byte that is not printable UTF-8 as the visible text `\xNN`.
-TARE_DETAIL_NOINLINE inline void write_visible(writer& out, text_view text,
-                                               respell_fn respell = nullptr) {
-    size_t clean_from = 0;
-    for (size_t at = 0; at < text.size;) {
-        const char byte = text.data[at];
-        // No format respells a letter or a digit.
-        if ((byte >= 'a' && byte <= 'z') || (byte >= '0' && byte <= '9')) {
-            ++at;
-            continue;
-        }
-        const char* spelling = respell != nullptr ? respell(byte) : nullptr;
-        const size_t length = printable_length({text.data + at, text.size - at});
-        if (spelling == nullptr && length != 0) {
-            at += length;
-            continue;
-        }
-        out << text_view(text.data + clean_from, at - clean_from);
-        if (spelling != nullptr) {
-            out << spelling;
-        } else {
-            const char* backslash = respell != nullptr ? respell('\\') : nullptr;
-            out << (backslash != nullptr ? backslash : "\\") << 'x';
-            out.digits(static_cast<unsigned char>(byte), 16, 2);
-        }
-        clean_from = ++at;
-    }
-    out << text_view(text.data + clean_from, text.size - clean_from);
-}
 
 }
 #endif
@@ -4707,8 +7284,9 @@ private:
     }
 
     TARE_DETAIL_COLD static double median_of(const worker_line& line) noexcept {
-        int64 values[most_distinct_workers];
-        for (size_t i = 0; i < line.value_count; ++i) values[i] = line.values[i].value;
+        double values[most_distinct_workers];
+        for (size_t i = 0; i < line.value_count; ++i)
+            values[i] = static_cast<double>(line.values[i].value);
         return sort_for_median(values, line.value_count);
     }
 
@@ -6342,6 +8920,7 @@ private:
         },
         on_find_asset,
         [](bool wanted) { current->run_alone(wanted); },
+        nullptr,
         0};
     iterations iterations_;
     planned_row row_{};
@@ -7552,64 +10131,6 @@ private:
 }
 #endif
 
-#ifndef TARE_DETAIL_HAS_STATS_BUFFER_HPP
-#define TARE_DETAIL_HAS_STATS_BUFFER_HPP
-// An array whose size is set once: inside the object if a capacity is given, else on the heap.
-
-namespace tare::detail {
-
-template <class T, size_t Capacity>
-class buffer {
-public:
-    buffer() = default;
-    /// `size` must not exceed the capacity.
-    explicit buffer(size_t size) noexcept : size_(size) {}
-
-    size_t size() const noexcept { return size_; }
-    T& operator[](size_t index) noexcept { return items_[index]; }
-    const T& operator[](size_t index) const noexcept { return items_[index]; }
-
-private:
-    T items_[Capacity]{};
-    size_t size_ = 0;
-};
-
-template <class T>
-class buffer<T, 0> {
-public:
-    buffer() = default;
-    explicit buffer(size_t size) : items_(new T[size]()), size_(size) {}
-    buffer(const buffer& other) : buffer(other.size_) {
-        for (size_t i = 0; i < size_; ++i) items_[i] = other.items_[i];
-    }
-    buffer(buffer&& other) noexcept { swap(other); }
-    buffer& operator=(buffer other) noexcept {
-        swap(other);
-        return *this;
-    }
-    ~buffer() { delete[] items_; }
-
-    size_t size() const noexcept { return size_; }
-    T& operator[](size_t index) noexcept { return items_[index]; }
-    const T& operator[](size_t index) const noexcept { return items_[index]; }
-
-private:
-    void swap(buffer& other) noexcept {
-        T* const items = items_;
-        const size_t size = size_;
-        items_ = other.items_;
-        size_ = other.size_;
-        other.items_ = items;
-        other.size_ = size;
-    }
-
-    T* items_ = nullptr;
-    size_t size_ = 0;
-};
-
-}
-#endif
-
 #ifndef TARE_DETAIL_HAS_RUN_WORKER_HPP
 #define TARE_DETAIL_HAS_RUN_WORKER_HPP
 // A worker process: claims rows from the board, and sends its events back through it.
@@ -8787,464 +11308,6 @@ private:
 
 #endif
 
-#ifndef TARE_DETAIL_HAS_CASES_ROW_HPP
-#define TARE_DETAIL_HAS_CASES_ROW_HPP
-// A row of a dataset: one value for each column.
-
-TARE_DETAIL_USER_VALUES_BEGIN
-
-namespace tare {
-namespace detail {
-
-template <size_t Column, class T>
-struct cell {
-    T value;
-};
-
-template <class Columns, class... T>
-struct cells;
-
-template <size_t... Column, class... T>
-struct cells<indices<Column...>, T...> : cell<Column, T>... {
-    constexpr explicit cells(T... values) : cell<Column, T>{static_cast<T&&>(values)}... {}
-
-    /// Calls `function` with the columns as its arguments.
-    template <class Function>
-    constexpr auto apply(Function&& function) const -> decltype(function(declval<const T&>()...)) {
-        return function(cell<Column, T>::value...);
-    }
-};
-
-}
-
-/// What `operator[]` of a dataset returns for several columns. A column may be a reference.
-template <class... T>
-struct row : detail::cells<detail::indices_below<sizeof...(T)>, T...> {
-    constexpr row(T... values)
-        : detail::cells<detail::indices_below<sizeof...(T)>, T...>(static_cast<T&&>(values)...) {}
-};
-
-namespace detail {
-
-template <class T>
-inline constexpr bool is_row = false;
-template <class... T>
-inline constexpr bool is_row<row<T...>> = true;
-
-template <size_t... I, class... A, size_t... J, class... B>
-constexpr row<A..., B...> join(cells<indices<I...>, A...>&& a, cells<indices<J...>, B...>&& b) {
-    return {static_cast<A&&>(static_cast<cell<I, A>&>(a).value)...,
-            static_cast<B&&>(static_cast<cell<J, B>&>(b).value)...};
-}
-
-template <class A, class B>
-using common_column = choose<is_same<A, B>, A, bare<decltype(true ? declval<A>() : declval<B>())>>;
-
-template <class... A, class... B>
-row<common_column<A, B>...> common_row(const row<A...>&, const row<B...>&);
-template <class A, class B>
-using common_row_of = decltype(common_row(declval<A>(), declval<B>()));
-
-template <class Row, size_t... I, class... T>
-constexpr Row convert_row(cells<indices<I...>, T...>&& from) {
-    return Row(static_cast<T&&>(static_cast<cell<I, T>&>(from).value)...);
-}
-
-}
-}
-
-TARE_DETAIL_USER_VALUES_END
-#endif
-
-#ifndef TARE_DETAIL_HAS_CASES_DATASET_HPP
-#define TARE_DETAIL_HAS_CASES_DATASET_HPP
-// What every dataset shares, users' own datasets, and the ways to combine them.
-
-namespace tare {
-namespace detail {
-
-template <class Dataset>
-class marked_dataset;
-
-struct dataset_tag {};
-
-/// A dataset has `size()`, `operator[]` that gives a `row`, and `describe()`, which is called once
-/// the dataset has stopped moving and gives a shape that points into it.
-template <class Derived>
-class dataset_base : public dataset_tag {
-public:
-    /// Marks every row of this part with a mode.
-    marked_dataset<Derived> in(mode_option run_in) const& {
-        return {static_cast<const Derived&>(*this), run_in.gives.run_in};
-    }
-    marked_dataset<Derived> in(mode_option run_in) && {
-        return {static_cast<Derived&&>(*this), run_in.gives.run_in};
-    }
-
-protected:
-    shape* describe_leaf(const char* column, bool (*write_value)(writer&, const void*, size_t)) {
-        const auto* const self = static_cast<const Derived*>(this);
-        shape_.size = self->size();
-        shape_.column = column;
-        shape_.source = self;
-        shape_.write_value = write_value;
-        return &shape_;
-    }
-
-    shape* describe_node(shape::kind_t kind, shape* left, shape* right) {
-        shape_.kind = kind;
-        shape_.left = left;
-        shape_.right = right;
-        return &shape_;
-    }
-
-    shape shape_;
-};
-
-template <class T>
-inline constexpr bool is_dataset = __is_base_of(dataset_tag, T);
-
-template <class Dataset>
-class marked_dataset : public dataset_base<marked_dataset<Dataset>> {
-public:
-    marked_dataset(Dataset rows, mode run_in) : rows_(static_cast<Dataset&&>(rows)) {
-        this->shape_.run_in = run_in;
-    }
-    size_t size() const { return rows_.size(); }
-    auto operator[](size_t index) const { return rows_[index]; }
-    shape* describe() { return this->describe_node(shape::marked, rows_.describe(), nullptr); }
-
-private:
-    Dataset rows_;
-};
-
-template <shape::kind_t Kind, class A, class B>
-class combined_dataset : public dataset_base<combined_dataset<Kind, A, B>> {
-public:
-    combined_dataset(A a, B b) : a_(static_cast<A&&>(a)), b_(static_cast<B&&>(b)) {}
-
-    size_t size() const {
-        if constexpr (Kind == shape::product) return a_.size() * b_.size();
-        return Kind == shape::zipped ? a_.size() : a_.size() + b_.size();
-    }
-
-    auto operator[](size_t index) const {
-        if constexpr (Kind == shape::product) {
-            const size_t inner = b_.size();
-            return join(a_[index / inner], b_[index % inner]);
-        } else if constexpr (Kind == shape::zipped) {
-            return join(a_[index], b_[index]);
-        } else {
-            static_assert(compiles<common_row_of, decltype(a_[0]), decltype(b_[0])>,
-                          "tare: both sides of + need the same columns");
-            using either = common_row_of<decltype(a_[0]), decltype(b_[0])>;
-            const size_t split = a_.size();
-            return index < split ? convert_row<either>(a_[index])
-                                 : convert_row<either>(b_[index - split]);
-        }
-    }
-
-    shape* describe() { return this->describe_node(Kind, a_.describe(), b_.describe()); }
-
-private:
-    A a_;
-    B b_;
-};
-
-template <class T>
-using indexed_rows = decltype(declval<const T&>().size(), declval<const T&>()[size_t{}]);
-template <class T>
-using own_row_names = decltype(declval<const T&>().name(declval<writer&>(), size_t{}));
-
-/// Adapts a user's type that has `size()` and `operator[]`.
-template <class Rows>
-class users_dataset : public dataset_base<users_dataset<Rows>> {
-    static_assert(compiles<indexed_rows, Rows>, "tare: a dataset needs size() and operator[]");
-
-public:
-    explicit users_dataset(Rows rows) : rows_(static_cast<Rows&&>(rows)) {}
-
-    size_t size() const { return static_cast<size_t>(rows_.size()); }
-
-    auto operator[](size_t index) const {
-        TARE_DETAIL_USER_VALUES_BEGIN
-        if constexpr (is_row<bare<decltype(rows_[index])>>) {
-            return rows_[index];
-        } else {
-            return row<decltype(rows_[index])>(rows_[index]);
-        }
-        TARE_DETAIL_USER_VALUES_END
-    }
-
-    shape* describe() {
-        return this->describe_leaf(compiles<own_row_names, Rows> ? nullptr : "row", write_row);
-    }
-
-private:
-    static bool write_row(writer& out, const void* source, size_t index) {
-        const auto& self = *static_cast<const users_dataset*>(source);
-        if constexpr (compiles<own_row_names, Rows>) {
-            self.rows_.name(out, index);
-            return true;
-        } else {
-            return self[index].apply([&](const auto&... columns) {
-                size_t column = 0;
-                return (print_plain(out << (column++ == 0 ? "" : ","), columns) && ...);
-            });
-        }
-    }
-
-    Rows rows_;
-};
-
-template <class T>
-struct adapted {
-    using type = choose<is_dataset<T>, T, users_dataset<T>>;
-};
-template <class T>
-using as_dataset = typename adapted<bare<T>>::type;
-
-template <shape::kind_t Kind, class A, class B>
-auto combine(A&& a, B&& b) {
-    return combined_dataset<Kind, as_dataset<A>, as_dataset<B>>(as_dataset<A>(static_cast<A&&>(a)),
-                                                                as_dataset<B>(static_cast<B&&>(b)));
-}
-
-/// Every pairing of a row of `a` with a row of `b`; `b` varies fastest.
-template <class A, class B, only_if<is_dataset<bare<A>> || is_dataset<bare<B>>> = 0>
-auto operator*(A&& a, B&& b) {
-    return combine<shape::product>(static_cast<A&&>(a), static_cast<B&&>(b));
-}
-
-/// The rows of `a`, then those of `b`.
-template <class A, class B, only_if<is_dataset<bare<A>> || is_dataset<bare<B>>> = 0>
-auto operator+(A&& a, B&& b) {
-    return combine<shape::concatenation>(static_cast<A&&>(a), static_cast<B&&>(b));
-}
-
-}
-
-/// Gives a type with `size()` and `operator[]` the members and operators of tare's own datasets.
-template <class Rows>
-auto dataset(Rows&& rows) {
-    return detail::as_dataset<Rows>(static_cast<Rows&&>(rows));
-}
-
-/// Datasets of one size, side by side.
-template <class A, class B, class... More>
-auto zip(A&& a, B&& b, More&&... more) {
-    auto both = detail::combine<detail::shape::zipped>(static_cast<A&&>(a), static_cast<B&&>(b));
-    if constexpr (sizeof...(More) == 0) {
-        return both;
-    } else {
-        return tare::zip(static_cast<decltype(both)&&>(both), static_cast<More&&>(more)...);
-    }
-}
-
-}
-#endif
-
-#ifndef TARE_DETAIL_HAS_CASES_CASE_HPP
-#define TARE_DETAIL_HAS_CASES_CASE_HPP
-// The macros that declare suites and cases, and the life cycle of one row.
-
-TARE_DETAIL_USER_VALUES_BEGIN
-
-namespace tare::detail {
-
-/// Stands in for the dataset of a case that has none.
-struct single_row : dataset_tag {
-    row<> operator[](size_t) const { return {}; }
-    static shape* describe() { return nullptr; }
-};
-
-template <class... Parameters>
-struct function_body {
-    void (*function)(Parameters...);
-
-    template <class... Columns>
-    auto operator()(const Columns&... columns) const -> decltype(function(columns...)) {
-        while (runner()->next_iteration()) function(columns...);
-    }
-};
-
-template <class... Parameters>
-function_body<Parameters...> body_of(void (*function)(Parameters...)) {
-    return {function};
-}
-
-template <class Fixture>
-using own_sync = decltype(declval<Fixture&>().sync());
-
-template <class Case>
-struct fixture_body {
-    template <class... Columns, class = decltype(Case(declval<const Columns&>()...))>
-    void operator()(const Columns&... columns) const {
-        auto fixture = Case(columns...);
-        while (runner()->next_iteration()) {
-            fixture.tare_body();
-            if constexpr (compiles<own_sync, Case>) fixture.sync();
-        }
-    }
-};
-
-/// Joins a body to its dataset and options. It never moves, since the shape points into it.
-template <class Body, class Dataset, class... Options>
-class bound_case : public case_rows {
-    using row_type = decltype(declval<const Dataset&>()[0]);
-    static constexpr bool body_takes_row = compiles<asked_of_row, Body, row_type>;
-    static_assert(body_takes_row,
-                  "tare: the case's parameters, or the fixture's constructor, must "
-                  "take the dataset's columns, by value or by const reference");
-    static_assert((is_option<Options> && ...),
-                  "tare: only options, such as tare::nightly, may "
-                  "follow a case's name and dataset");
-
-public:
-    bound_case(Body body, Dataset dataset, Options... options)
-        : case_rows{nullptr, run_row, marks_of_row, (is_conditional<Options> || ...)},
-          body_(body),
-          dataset_(static_cast<Dataset&&>(dataset)),
-          options_(static_cast<Options&&>(options)...) {
-        rows = dataset_.describe();
-    }
-    bound_case(const bound_case&) = delete;
-    bound_case& operator=(const bound_case&) = delete;
-
-private:
-    static void run_row(const case_rows& base, size_t index) {
-        const auto& self = static_cast<const bound_case&>(base);
-        if constexpr (body_takes_row) self.dataset_[index].apply(self.body_);
-    }
-
-    static marks marks_of_row(const case_rows& base, [[maybe_unused]] size_t index) {
-        [[maybe_unused]] const auto& self = static_cast<const bound_case&>(base);
-        marks found;
-        if constexpr ((is_conditional<Options> || ...) && (is_option<Options> && ...)) {
-            const row_type values = self.dataset_[index];
-            self.options_.apply([&](const auto&... each) { (each.mark(found, values), ...); });
-        } else if constexpr (sizeof...(Options) != 0 && (is_option<Options> && ...)) {
-            self.options_.apply([&](const auto&... each) { (found.add(each.gives), ...); });
-        }
-        return found;
-    }
-
-    Body body_;
-    Dataset dataset_;
-    row<Options...> options_;
-};
-
-template <class Body, class Dataset, class... Options>
-bound_case<Body, as_dataset<Dataset>, Options...> bind_case(Body body, Dataset&& rows,
-                                                            Options... options) {
-    return {body, as_dataset<Dataset>(static_cast<Dataset&&>(rows)),
-            static_cast<Options&&>(options)...};
-}
-
-/// A case with no dataset. It must be constructed in place: GCC takes a variable that is only
-/// ever assigned a function's result to be unused, and drops it.
-template <class... Options>
-class plain_case {
-public:
-    plain_case(const char* (*suite)(), const char* file, unsigned line, void (*body)(),
-               const char* name, Options... options)
-        : bound_({body}, {}, static_cast<Options&&>(options)...),
-          entry_(suite, file, line, name, nullptr, &bound_) {}
-
-private:
-    bound_case<function_body<>, single_row, Options...> bound_;
-    registered_case entry_;
-};
-
-/// The commonest kind, which is quicker to compile on its own.
-template <>
-class plain_case<> : case_rows {
-public:
-    TARE_DETAIL_NOINLINE plain_case(const char* (*suite)(), const char* file, unsigned line,
-                                    void (*body)(), const char* name) noexcept
-        : case_rows{nullptr, run_row, no_marks, false},
-          body_(body),
-          entry_(suite, file, line, name, nullptr, this) {}
-
-private:
-    static void run_row(const case_rows& base, size_t) {
-        while (runner()->next_iteration()) static_cast<const plain_case&>(base).body_();
-    }
-    static marks no_marks(const case_rows&, size_t) { return {}; }
-
-    void (*body_)();
-    registered_case entry_;
-};
-
-}
-
-TARE_DETAIL_USER_VALUES_END
-
-/// Opens a suite: `TARE_SUITE(gemm) { ... }`. Suites nest and reopen like namespaces.
-#define TARE_SUITE(name)             \
-    namespace tare_suite_##name {    \
-        struct tare_enclosing_suite; \
-    }                                \
-    namespace tare_suite_##name
-
-/// `TARE_TEST(name, options...) { body }`
-#define TARE_TEST(...) TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_TEST(TARE_DETAIL_NEW_ID, __VA_ARGS__)
-
-/// `TARE_DATA_TEST(name, (parameters), dataset, options...) { body }`: one case for each row.
-#define TARE_DATA_TEST(name, parameters, ...)                                             \
-    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_DATA_TEST(TARE_DETAIL_NEW_ID, name, parameters, \
-                                                    __VA_ARGS__)
-
-/// `TARE_FIXTURE_TEST(name, Fixture, options...) { body }`: the body is a member of the fixture.
-#define TARE_FIXTURE_TEST(name, ...)                                                          \
-    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_FIXTURE_TEST(TARE_DETAIL_NEW_ID, name, __VA_ARGS__, \
-                                                       ::tare::detail::option{})
-
-/// `TARE_FIXTURE_DATA_TEST(name, Fixture, dataset, options...) { body }`: each row is passed to
-/// the fixture's constructor.
-#define TARE_FIXTURE_DATA_TEST(name, Fixture, ...)                                             \
-    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_FIXTURE_DATA_TEST(TARE_DETAIL_NEW_ID, name, Fixture, \
-                                                            __VA_ARGS__)
-
-#define TARE_DETAIL_WHERE ::tare::detail::suite_signature<tare_enclosing_suite>, __FILE__, __LINE__
-
-#define TARE_DETAIL_TEST(id, ...)                                                                \
-    TARE_DETAIL_COUNTER_TAKEN                                                                    \
-    static void id();                                                                            \
-    static const ::tare::detail::plain_case TARE_DETAIL_PASTE(id, _entry)(TARE_DETAIL_WHERE, id, \
-                                                                          __VA_ARGS__);          \
-    static void id()
-
-#define TARE_DETAIL_REGISTER_ROWS(id, name, ...)                                \
-    static const ::tare::detail::case_rows& TARE_DETAIL_PASTE(id, _open)() {    \
-        static const auto tare_rows = ::tare::detail::bind_case(__VA_ARGS__);   \
-        return tare_rows;                                                       \
-    }                                                                           \
-    static const ::tare::detail::registered_case TARE_DETAIL_PASTE(id, _entry)( \
-        TARE_DETAIL_WHERE, name, TARE_DETAIL_PASTE(id, _open));
-
-#define TARE_DETAIL_DATA_TEST(id, name, parameters, ...)                          \
-    TARE_DETAIL_COUNTER_TAKEN                                                     \
-    static void id parameters;                                                    \
-    TARE_DETAIL_REGISTER_ROWS(id, name, ::tare::detail::body_of(id), __VA_ARGS__) \
-    static void id parameters
-
-#define TARE_DETAIL_FIXTURE_TEST(id, name, Fixture, ...) \
-    TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ::tare::detail::single_row{}, __VA_ARGS__)
-
-#define TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ...)                            \
-    TARE_DETAIL_COUNTER_TAKEN                                                            \
-    namespace {                                                                          \
-    struct id : Fixture {                                                                \
-        using tare_fixture = Fixture;                                                    \
-        using tare_fixture::tare_fixture;                                                \
-        void tare_body();                                                                \
-    };                                                                                   \
-    }                                                                                    \
-    TARE_DETAIL_REGISTER_ROWS(id, name, ::tare::detail::fixture_body<id>{}, __VA_ARGS__) \
-    void id::tare_body()
-#endif
-
 #ifndef TARE_DETAIL_HAS_CASES_RANGE_HPP
 #define TARE_DETAIL_HAS_CASES_RANGE_HPP
 // `tare::range`: a column of evenly spaced numbers.
@@ -9337,45 +11400,6 @@ auto range(const char* column, First first, Last last, Step step = 1) {
 }
 
 TARE_DETAIL_USER_VALUES_END
-#endif
-
-#ifndef TARE_DETAIL_HAS_CASES_SERVICES_HPP
-#define TARE_DETAIL_HAS_CASES_SERVICES_HPP
-// What a case may ask of the run: its seed, its data files, and the machine to itself.
-
-namespace tare {
-
-/// The run's seed: `--seed`, or a random one that the reports show. 0 with no runner.
-inline unsigned long long seed() noexcept {
-    const detail::runner_hooks* const hooks = detail::runner();
-    return hooks != nullptr ? hooks->seed : 0;
-}
-
-/// The path of a file or folder under `--assets`, valid until the run ends. If there is none, the
-/// case ends: as skipped, or as failed with `--error-on-missing-assets`.
-inline const char* asset(text_view name, detail::caller from = detail::caller::here()) {
-    const detail::runner_hooks* const hooks = detail::runner();
-    if (hooks == nullptr) detail::fail_and_end(from, "tare::asset needs the runner");
-    return hooks->find_asset(name, from.file, from.line, from.can_unwind);
-}
-
-/// While one is alive no other case runs, whatever `--jobs` says. For timing on a quiet machine.
-class exclusive {
-public:
-    [[nodiscard]] exclusive() {
-        if (hooks_ != nullptr) hooks_->run_alone(true);
-    }
-    ~exclusive() {
-        if (hooks_ != nullptr) hooks_->run_alone(false);
-    }
-    exclusive(const exclusive&) = delete;
-    exclusive& operator=(const exclusive&) = delete;
-
-private:
-    const detail::runner_hooks* hooks_ = detail::runner();
-};
-
-}
 #endif
 
 #ifndef TARE_DETAIL_HAS_CASES_VALUES_HPP

@@ -664,6 +664,8 @@ struct failure {
     }
 };
 
+struct bench_hooks;
+
 /// What cases need from a runner. The light headers reach it only through `active_runner`, so a
 /// file of cases emits none of the engine.
 struct runner_hooks {
@@ -680,10 +682,12 @@ struct runner_hooks {
     const char* (*find_asset)(text_view name, const char* file, unsigned line, bool can_unwind);
     /// Waits until no other case is running, and keeps it so; or, with false, lets them go on.
     void (*run_alone)(bool);
+    const bench_hooks* benchmarks;
     uint64 seed;
 };
 
 TARE_DETAIL_SHARED inline const runner_hooks* active_runner = nullptr;
+TARE_DETAIL_SHARED inline unsigned failures_without_runner = 0;
 
 TARE_DETAIL_INLINE const runner_hooks* runner() noexcept {
     return __atomic_load_n(&active_runner, __ATOMIC_ACQUIRE);
@@ -695,6 +699,7 @@ TARE_DETAIL_COLD inline void print_to_standard_error(const failure& what) {
     writer out(buffer, sizeof buffer, platform::write_error);
     what.write_message(out << what.file << ':' << what.line << ": ");
     (out << '\n').flush();
+    __atomic_fetch_add(&failures_without_runner, 1, __ATOMIC_RELAXED);
     platform::fail_at_exit();
 }
 
@@ -1361,31 +1366,33 @@ TARE_DETAIL_USER_VALUES_END
 
 #define TARE_DETAIL_REGISTER_ROWS(id, name, ...)                                \
     static const ::tare::detail::case_rows& TARE_DETAIL_PASTE(id, _open)() {    \
-        static const auto tare_rows = ::tare::detail::bind_case(__VA_ARGS__);   \
+        static const auto tare_rows = __VA_ARGS__;                              \
         return tare_rows;                                                       \
     }                                                                           \
     static const ::tare::detail::registered_case TARE_DETAIL_PASTE(id, _entry)( \
         TARE_DETAIL_WHERE, name, TARE_DETAIL_PASTE(id, _open));
 
-#define TARE_DETAIL_DATA_TEST(id, name, parameters, ...)                          \
-    TARE_DETAIL_COUNTER_TAKEN                                                     \
-    static void id parameters;                                                    \
-    TARE_DETAIL_REGISTER_ROWS(id, name, ::tare::detail::body_of(id), __VA_ARGS__) \
+#define TARE_DETAIL_DATA_TEST(id, name, parameters, ...)                                           \
+    TARE_DETAIL_COUNTER_TAKEN                                                                      \
+    static void id parameters;                                                                     \
+    TARE_DETAIL_REGISTER_ROWS(id, name,                                                            \
+                              ::tare::detail::bind_case(::tare::detail::body_of(id), __VA_ARGS__)) \
     static void id parameters
 
 #define TARE_DETAIL_FIXTURE_TEST(id, name, Fixture, ...) \
     TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ::tare::detail::single_row{}, __VA_ARGS__)
 
-#define TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ...)                            \
-    TARE_DETAIL_COUNTER_TAKEN                                                            \
-    namespace {                                                                          \
-    struct id : Fixture {                                                                \
-        using tare_fixture = Fixture;                                                    \
-        using tare_fixture::tare_fixture;                                                \
-        void tare_body();                                                                \
-    };                                                                                   \
-    }                                                                                    \
-    TARE_DETAIL_REGISTER_ROWS(id, name, ::tare::detail::fixture_body<id>{}, __VA_ARGS__) \
+#define TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ...)                                 \
+    TARE_DETAIL_COUNTER_TAKEN                                                                 \
+    namespace {                                                                               \
+    struct id : Fixture {                                                                     \
+        using tare_fixture = Fixture;                                                         \
+        using tare_fixture::tare_fixture;                                                     \
+        void tare_body();                                                                     \
+    };                                                                                        \
+    }                                                                                         \
+    TARE_DETAIL_REGISTER_ROWS(                                                                \
+        id, name, ::tare::detail::bind_case(::tare::detail::fixture_body<id>{}, __VA_ARGS__)) \
     void id::tare_body()
 #endif
 

@@ -175,29 +175,31 @@ TARE_DETAIL_USER_VALUES_END
 
 #define TARE_DETAIL_REGISTER_ROWS(id, name, ...)                                \
     static const ::tare::detail::case_rows& TARE_DETAIL_PASTE(id, _open)() {    \
-        static const auto tare_rows = ::tare::detail::bind_case(__VA_ARGS__);   \
+        static const auto tare_rows = __VA_ARGS__;                              \
         return tare_rows;                                                       \
     }                                                                           \
     static const ::tare::detail::registered_case TARE_DETAIL_PASTE(id, _entry)( \
         TARE_DETAIL_WHERE, name, TARE_DETAIL_PASTE(id, _open));
 
-#define TARE_DETAIL_DATA_TEST(id, name, parameters, ...)                          \
-    TARE_DETAIL_COUNTER_TAKEN                                                     \
-    static void id parameters;                                                    \
-    TARE_DETAIL_REGISTER_ROWS(id, name, ::tare::detail::body_of(id), __VA_ARGS__) \
+#define TARE_DETAIL_DATA_TEST(id, name, parameters, ...)                                           \
+    TARE_DETAIL_COUNTER_TAKEN                                                                      \
+    static void id parameters;                                                                     \
+    TARE_DETAIL_REGISTER_ROWS(id, name,                                                            \
+                              ::tare::detail::bind_case(::tare::detail::body_of(id), __VA_ARGS__)) \
     static void id parameters
 
 #define TARE_DETAIL_FIXTURE_TEST(id, name, Fixture, ...) \
     TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ::tare::detail::single_row{}, __VA_ARGS__)
 
-#define TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ...)                            \
-    TARE_DETAIL_COUNTER_TAKEN                                                            \
-    namespace {                                                                          \
-    struct id : Fixture {                                                                \
-        using tare_fixture = Fixture;                                                    \
-        using tare_fixture::tare_fixture;                                                \
-        void tare_body();                                                                \
-    };                                                                                   \
-    }                                                                                    \
-    TARE_DETAIL_REGISTER_ROWS(id, name, ::tare::detail::fixture_body<id>{}, __VA_ARGS__) \
+#define TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ...)                                 \
+    TARE_DETAIL_COUNTER_TAKEN                                                                 \
+    namespace {                                                                               \
+    struct id : Fixture {                                                                     \
+        using tare_fixture = Fixture;                                                         \
+        using tare_fixture::tare_fixture;                                                     \
+        void tare_body();                                                                     \
+    };                                                                                        \
+    }                                                                                         \
+    TARE_DETAIL_REGISTER_ROWS(                                                                \
+        id, name, ::tare::detail::bind_case(::tare::detail::fixture_body<id>{}, __VA_ARGS__)) \
     void id::tare_body()

@@ -47,6 +47,8 @@ struct failure {
     }
 };
 
+struct bench_hooks;
+
 /// What cases need from a runner. The light headers reach it only through `active_runner`, so a
 /// file of cases emits none of the engine.
 struct runner_hooks {
@@ -63,10 +65,12 @@ struct runner_hooks {
     const char* (*find_asset)(text_view name, const char* file, unsigned line, bool can_unwind);
     /// Waits until no other case is running, and keeps it so; or, with false, lets them go on.
     void (*run_alone)(bool);
+    const bench_hooks* benchmarks;
     uint64 seed;
 };
 
 TARE_DETAIL_SHARED inline const runner_hooks* active_runner = nullptr;
+TARE_DETAIL_SHARED inline unsigned failures_without_runner = 0;
 
 TARE_DETAIL_INLINE const runner_hooks* runner() noexcept {
     return __atomic_load_n(&active_runner, __ATOMIC_ACQUIRE);
@@ -78,6 +82,7 @@ TARE_DETAIL_COLD inline void print_to_standard_error(const failure& what) {
     writer out(buffer, sizeof buffer, platform::write_error);
     what.write_message(out << what.file << ':' << what.line << ": ");
     (out << '\n').flush();
+    __atomic_fetch_add(&failures_without_runner, 1, __ATOMIC_RELAXED);
     platform::fail_at_exit();
 }
 

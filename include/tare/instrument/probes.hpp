@@ -25,6 +25,18 @@ struct probe_totals {
 struct probe : probe_totals, name_tree<probe> {
     probe* next_armed;
     probe* next_owned;
+    /// What fell into blind spots. Only readers write these, under the lock.
+    int64 unseen_value;
+    uint64 unseen_calls;
+    bool was_in_blind_spot;
+
+    /// The count, or the ticks so far.
+    int64 value() const noexcept {
+        uint64 word = load_relaxed(total);
+        if (!is_scope) return static_cast<int64>(word);
+        if (word % 2 != 0) word += os::ticks() * 2 - 1;
+        return static_cast<int64>(word) / 2;
+    }
 };
 
 struct thread_probes {
@@ -35,6 +47,7 @@ struct thread_probes {
     thread_probes* earlier;
     thread_probes* later;
     bool has_ended;
+    bool began_in_blind_spot;
 };
 
 /// Where every site and thread starts: it is never armed.
@@ -61,8 +74,7 @@ public:
         const os::held_lock held(lock_);
         for (thread_probes *thread = first_, *later = nullptr; thread != nullptr; thread = later) {
             later = thread->later;
-            if (into != nullptr && thread->first_armed != nullptr)
-                add_to(into->root, *thread, into->workers++);
+            if (into != nullptr && add_to(into->root, *thread, into->workers)) ++into->workers;
             if (!reset) continue;
             disarm(*thread);
             if (thread->has_ended) discard(*thread);
@@ -74,6 +86,21 @@ public:
         store_relaxed(any_armed_, false);
     }
 
+    /// What is recorded from a call with `begins` to the next without is left out of every
+    /// snapshot.
+    TARE_DETAIL_COLD void mark_blind_spot(bool begins) noexcept {
+        const os::held_lock held(lock_);
+        if (begins ? blind_spots_++ != 0 : --blind_spots_ != 0) return;
+        for (thread_probes* thread = first_; thread != nullptr; thread = thread->later) {
+            thread->began_in_blind_spot = false;
+            for (probe* each = thread->first_armed; each != nullptr; each = each->next_armed) {
+                const uint64 calls = load_relaxed(each->calls);
+                each->unseen_value += begins ? -each->value() : each->value();
+                each->unseen_calls += begins ? 0 - calls : calls;
+            }
+        }
+    }
+
 private:
     TARE_DETAIL_COLD void enrol_this_thread() noexcept {
         os::start_ticks();
@@ -81,6 +108,7 @@ private:
         open_scope = &thread->root;
         os::call_at_thread_exit<retire_this_thread>(this);
         const os::held_lock held(lock_);
+        thread->began_in_blind_spot = blind_spots_ != 0;
         thread->earlier = last_;
         (last_ != nullptr ? last_->later : first_) = thread;
         last_ = thread;
@@ -94,6 +122,7 @@ private:
         own_probes_retired = true;
         open_scope = &no_probe;
         const os::held_lock held(self.lock_);
+        if (thread.began_in_blind_spot) disarm(thread);
         if (thread.first_armed != nullptr && self.ended_ < most_distinct_workers) {
             thread.has_ended = true;
             ++self.ended_;
@@ -119,7 +148,9 @@ private:
             link->next_owned = thread.owned;
             thread.owned = link;
         }
-        link->total = link->calls = 0;
+        link->total = link->calls = link->unseen_calls = 0;
+        link->unseen_value = 0;
+        link->was_in_blind_spot = blind_spots_ != 0;
         link->next_armed = nullptr;
         (thread.last_armed != nullptr ? thread.last_armed->next_armed : thread.first_armed) = link;
         thread.last_armed = link;
@@ -127,17 +158,21 @@ private:
         store_relaxed(any_armed_, true);
     }
 
-    TARE_DETAIL_COLD static void add_to(tally& root, const thread_probes& thread,
+    /// Returns whether the thread had anything to add.
+    TARE_DETAIL_COLD static bool add_to(tally& root, const thread_probes& thread,
                                         size_t worker) noexcept {
+        bool has_added = false;
         for (const probe* each = thread.first_armed; each != nullptr; each = each->next_armed) {
-            uint64 total = load_relaxed(each->total);
-            if (each->is_scope && total % 2 != 0) total += os::ticks() * 2 - 1;
-            const auto value = static_cast<int64>(total);
+            const int64 value = each->value() - each->unseen_value;
+            const uint64 calls = load_relaxed(each->calls) - each->unseen_calls;
+            if (each->was_in_blind_spot && calls == 0 && (each->is_scope || value == 0)) continue;
             tally& merged = root.twin_of(*each);
             // Two cores' counters may differ by a few ticks.
-            merged.add(worker, !each->is_scope ? value : value > 0 ? value / 2 : 0);
-            merged.calls += load_relaxed(each->calls);
+            merged.add(worker, each->is_scope && value < 0 ? 0 : value);
+            merged.calls += calls;
+            has_added = true;
         }
+        return has_added;
     }
 
     static void disarm(thread_probes& thread) noexcept {
@@ -167,9 +202,19 @@ private:
     probe* spare_ = nullptr;
     tally folded_{};
     size_t ended_ = 0;
+    size_t blind_spots_ = 0;
     bool any_armed_ = false;
 };
 
 TARE_DETAIL_SHARED inline probe_registry probes;
+
+/// While this lives, no thread's scopes and counts are kept.
+class probe_blind_spot {
+public:
+    [[nodiscard]] probe_blind_spot() noexcept { probes.mark_blind_spot(true); }
+    ~probe_blind_spot() { probes.mark_blind_spot(false); }
+    probe_blind_spot(const probe_blind_spot&) = delete;
+    probe_blind_spot& operator=(const probe_blind_spot&) = delete;
+};
 
 }

@@ -22,14 +22,17 @@ public:
 
 namespace tare::detail::os {
 
-inline uint64 monotonic_nanoseconds() noexcept {
+inline uint64 nanoseconds_on(clockid_t clock) noexcept {
     timespec now{};
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return static_cast<uint64>(now.tv_sec) * 1'000'000'000 + static_cast<uint64>(now.tv_nsec);
 }
 
+inline uint64 monotonic_nanoseconds() noexcept { return nanoseconds_on(CLOCK_MONOTONIC); }
+
 #if defined(__x86_64__) && defined(__linux__)
 
+TARE_DETAIL_INLINE void finish_instructions() noexcept { asm volatile("lfence" : : : "memory"); }
 inline uint64 cycle_counter() noexcept { return __builtin_ia32_rdtsc(); }
 
 /// Linux offers "tsc" as a clock source only while it is steady and agrees between cores.
@@ -47,6 +50,7 @@ inline bool cycle_counter_is_sound() noexcept {
 
 #else
 
+TARE_DETAIL_INLINE void finish_instructions() noexcept { asm volatile("" : : : "memory"); }
 inline uint64 cycle_counter() noexcept { return 0; }
 inline bool cycle_counter_is_sound() noexcept { return false; }
 
@@ -88,6 +92,14 @@ inline uint64 ticks() noexcept {
     return TARE_DETAIL_LIKELY(ticks_are_cycles) ? cycle_counter() : monotonic_nanoseconds();
 }
 
+/// Read after all earlier instructions have finished, and before any later one starts.
+TARE_DETAIL_INLINE uint64 fenced_ticks() noexcept {
+    finish_instructions();
+    const uint64 now = ticks();
+    finish_instructions();
+    return now;
+}
+
 /// Converts ticks by the rate seen since `start_ticks`. That span is at least half of any interval
 /// converted, so the error is tens of nanoseconds an interval and no calibrating sleep is needed.
 class tick_rate {
@@ -98,11 +110,14 @@ public:
         return static_cast<int64>(static_cast<double>(interval) * nanoseconds_per_tick_);
     }
 
-    TARE_DETAIL_COLD void measure() noexcept {
+    /// Gives the nanoseconds in a tick.
+    TARE_DETAIL_COLD double measure() noexcept {
+        if (!ticks_are_cycles) return 1;
         const clock_pair now = clock_pair::read();
         span_ = now.cycles - ticks_origin.cycles;
         nanoseconds_per_tick_ = static_cast<double>(now.nanoseconds - ticks_origin.nanoseconds) /
                                 static_cast<double>(span_ != 0 ? span_ : 1);
+        return nanoseconds_per_tick_;
     }
 
 private:

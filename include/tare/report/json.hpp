@@ -3,7 +3,7 @@
 // The `json` report. docs/reports.md describes its fields.
 
 #include "../core/utf8.hpp"
-#include "../os/sort.hpp"
+#include "../stats/sort.hpp"
 #include "results.hpp"
 
 namespace tare::detail {
@@ -161,8 +161,9 @@ private:
     }
 
     TARE_DETAIL_COLD static double median_of(const worker_line& line) noexcept {
-        int64 values[most_distinct_workers];
-        for (size_t i = 0; i < line.value_count; ++i) values[i] = line.values[i].value;
+        double values[most_distinct_workers];
+        for (size_t i = 0; i < line.value_count; ++i)
+            values[i] = static_cast<double>(line.values[i].value);
         return sort_for_median(values, line.value_count);
     }
 

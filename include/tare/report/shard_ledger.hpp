@@ -2,7 +2,7 @@
 #pragma once
 // Keeps count of the shards in merged logs, to name the ones that are missing.
 
-#include "../os/sort.hpp"
+#include "../stats/sort.hpp"
 #include "results.hpp"
 
 namespace tare::detail {

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "../cases/registry.hpp"
-#include "../os/sort.hpp"
+#include "../stats/sort.hpp"
 #include "row_names.hpp"
 
 namespace tare::detail {

@@ -404,6 +404,7 @@ private:
         },
         on_find_asset,
         [](bool wanted) { current->run_alone(wanted); },
+        nullptr,
         0};
     iterations iterations_;
     planned_row row_{};

@@ -4,8 +4,8 @@
 
 #include "../core/event.hpp"
 #include "../instrument/probes.hpp"
-#include "../os/sort.hpp"
 #include "../report/results.hpp"
+#include "../stats/intervals.hpp"
 
 namespace tare::detail {
 
@@ -56,7 +56,7 @@ private:
 
     void record(int64 ticks) {
         const size_t sample = ticks_.size();
-        ticks_.push_back(ticks > 0 ? ticks : 0);
+        ticks_.push_back(ticks > 0 ? static_cast<double>(ticks) : 0);
         if (probes.any_armed() && sample % keep_every_ == 0)
             keep_scopes(static_cast<size_t>(sample / keep_every_));
     }
@@ -72,27 +72,20 @@ private:
     /// Averaging each worker over the iterations would hide a straggler that changes from one to
     /// the next. So the scopes are those of one real iteration, the nearest to the median time.
     TARE_DETAIL_COLD void write_events_of_many(writer& out, os::tick_rate& rate) noexcept {
-        int64 kept_ticks[most_kept]{};
+        double kept_ticks[most_kept]{};
         for (size_t i = 0; i < kept_scopes_.size(); ++i)
             kept_ticks[i] = ticks_[static_cast<size_t>(i * keep_every_)];
         const double median = sort_for_median(ticks_.begin(), ticks_.size());
-        double mean = 0;
-        double variance = 0;
-        const auto samples = static_cast<double>(ticks_.size());
-        for (const int64 each : ticks_) mean += static_cast<double>(each) / samples;
-        for (const int64 each : ticks_)
-            variance += (static_cast<double>(each) - mean) * (static_cast<double>(each) - mean) /
-                        (samples - 1);
-        rate.nanoseconds(ticks_.back());  // Settles the rate, so that the figures keep their order.
-        const auto in_nanoseconds = [&](double ticks) {
-            return rate.nanoseconds(__builtin_llround(ticks));
-        };
-        event(out, "timing") << ticks_.size() << in_nanoseconds(median)
-                             << rate.nanoseconds(ticks_[0]) << rate.nanoseconds(ticks_.back())
-                             << in_nanoseconds(mean) << in_nanoseconds(__builtin_sqrt(variance));
-        const auto distance = [&](size_t i) {
-            return __builtin_fabs(static_cast<double>(kept_ticks[i]) - median);
-        };
+        const moments spread(ticks_.begin(), ticks_.size());
+        const double nanoseconds_per_tick = rate.measure();
+        {
+            event timing(out, "timing");
+            timing << ticks_.size();
+            for (const double ticks :
+                 {median, ticks_[0], ticks_.back(), spread.mean, spread.deviation})
+                timing << __builtin_llround(ticks * nanoseconds_per_tick);
+        }
+        const auto distance = [&](size_t i) { return __builtin_fabs(kept_ticks[i] - median); };
         size_t typical = 0;
         for (size_t i = 1; i < kept_scopes_.size(); ++i) {
             if (kept_scopes_[typical].empty() ||
@@ -108,7 +101,7 @@ private:
     bool measures_;
     uint64 begun_ = 0;
     uint64 started_ = 0;
-    list<int64> ticks_;
+    list<double> ticks_;
     strings kept_scopes_;  ///< The events of every `keep_every_`th measured iteration.
 };
 

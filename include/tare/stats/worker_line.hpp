@@ -19,12 +19,13 @@ struct worker_value {
 struct worker_line {
     size_t depth = 0;
     text_view name;
-    bool is_time = false;  ///< Nanoseconds if so, else a count.
+    bool is_time = false;  ///< Or else a count.
     uint64 calls = 0;
     size_t workers = 0;  ///< Distinct workers in the whole tree, whether or not they got here.
     const worker_value* values = nullptr;  ///< By rising worker.
     size_t value_count = 0;
     summary<int64> folded;
+    double nanoseconds_per_unit = 1;
 
     summary<int64> summarise() const noexcept {
         summary<int64> all;
@@ -70,7 +71,9 @@ TARE_DETAIL_COLD inline void write_worker_line(writer& out, const worker_line& l
         out << '\n';
         return;
     }
-    const time_unit unit = unit_for(static_cast<double>(all.max));
+    time_unit unit = unit_for(static_cast<double>(all.max) * line.nanoseconds_per_unit);
+    unit.style.scale *= line.nanoseconds_per_unit;
+    if (line.nanoseconds_per_unit < 1) unit.style.decimals = 2;
     const number_style style = line.is_time ? unit.style : number_style{false, 1, 1, 0};
     if (line.is_time) out << " (" << unit.name << ')';
     pad_title(out << ':', indent - margin + line.name.size +
@@ -84,7 +87,7 @@ TARE_DETAIL_COLD inline void write_worker_line(writer& out, const worker_line& l
             out << ", Straggler: worker " << all.straggler;
         }
     }
-    if (line.is_time) out << ", Calls: " << line.calls;
+    if (line.calls != 0) out << ", Calls: " << line.calls;
     out << '\n';
     if (line.workers > 1 && (always_detail || line.workers <= most_detailed_workers)) {
         write_spaces(out, margin + title_columns);

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// `tare::bench` and TARE_FIXTURE_BENCH.
+
+#include "../cases/case.hpp"
+#include "../cases/services.hpp"
+#include "../instrument/probes.hpp"
+#include "measuring.hpp"
+#include "serving.hpp"
+#include "table.hpp"
+
+namespace tare {
+namespace detail {
+
+/// A name, and where it was written.
+struct bench_name {
+    text_view text;
+    caller from;
+
+    template <class Text>
+    bench_name(const Text& name, caller at = caller::here()) noexcept : text(name), from(at) {}
+};
+
+/// Hands events to the runner, in one piece.
+template <class Write>
+void record_events(const bench_hooks& hooks, Write write) {
+    std::string events;
+    string_writer out(events);
+    write(out);
+    out.flush();
+    hooks.record(events);
+}
+
+TARE_DETAIL_COLD inline void announce(text_view name, const bench_settings& settings,
+                                      const bench_result& result) noexcept {
+    if (const bench_hooks* const hooks = benchmark_runner()) {
+        return record_events(*hooks, [&](writer& out) {
+            write_bench_event(out, name, settings.growth_column, result);
+        });
+    }
+    static bool has_heading = false;
+    buffered_writer<1024> out(platform::write_output);
+    if (!__atomic_exchange_n(&has_heading, true, __ATOMIC_RELAXED)) write_bench_heading(out);
+    write_bench_row(out, name, result);
+    out.flush();
+    std::fflush(stdout);
+}
+
+/// `verify` checks the body's result: once before the timing, and once after.
+TARE_DETAIL_COLD inline bench_result run_benchmark(bench_name name, const subject& body,
+                                                   const bench_settings& settings,
+                                                   void (*verify)(void* fixture) = nullptr,
+                                                   void* fixture = nullptr) {
+    const bench_hooks* const hooks = benchmark_runner();
+    if (hooks != nullptr) name.text = hooks->unique_name(name.text);
+    const exclusive alone;
+    bench_rig rig(settings);
+    sampler timed(body, rig);
+    bench_result result;
+    // The first call may compile or load something, so it is neither counted nor on the budget.
+    const double first_call = timed.sample();
+    if (verify != nullptr) verify(fixture);
+    if (hooks != nullptr && hooks->served.size != 0 && hooks->served == name.text) {
+        serve(timed, rig);
+        skip_and_end(name.from, "its benchmark has been served");
+    }
+    if (hooks != nullptr && hooks->runs_benchmarks_once) {
+        result.median = first_call;
+        result.stopped = bench_result::ran_once;
+    } else if (!rig.has_failed()) {
+        // Scopes and counts in the body would otherwise grow with however many calls were timed.
+        const probe_blind_spot unrecorded;
+        if (!measure(timed, rig, result))
+            fail_and_end(name.from, "benchmark '", name.text, "' gave no usable time");
+        if (verify != nullptr) verify(fixture);
+    }
+    if (rig.has_failed()) result = {};
+    result.bytes_per_call = settings.bytes;
+    result.items_per_call = settings.items;
+    result.flops_per_call = settings.flops;
+    announce(name.text, settings, result);
+    return result;
+}
+
+template <class Fixture>
+using own_check = decltype(declval<Fixture&>().check());
+template <class Fixture>
+using own_bytes = decltype(declval<Fixture&>().bytes() + 0.0);
+template <class Fixture>
+using own_items = decltype(declval<Fixture&>().items() + 0.0);
+template <class Fixture>
+using own_flops = decltype(declval<Fixture&>().flops() + 0.0);
+
+TARE_DETAIL_USER_VALUES_BEGIN
+
+template <class Fixture>
+struct fixture_benchmark {
+    bench_name name;
+    bench_settings settings;
+
+    struct verifier {
+        Fixture& fixture;
+        caller from;
+
+        static void verify([[maybe_unused]] void* context) {
+            if constexpr (compiles<own_check, Fixture>) {
+                const auto& self = *static_cast<const verifier*>(context);
+                if constexpr (is_same<own_check<Fixture>, void>) {
+                    self.fixture.check();
+                } else if (!self.fixture.check()) {
+                    fail_and_end(self.from, "the fixture's check() gave false");
+                }
+            }
+        }
+    };
+
+    template <class... Columns, class = decltype(Fixture(declval<const Columns&>()...))>
+    void operator()(const Columns&... columns) const {
+        auto fixture = Fixture(columns...);
+        bench_settings own = settings;
+        if constexpr (compiles<own_bytes, Fixture>) own.bytes = fixture.bytes();
+        if constexpr (compiles<own_items, Fixture>) own.items = fixture.items();
+        if constexpr (compiles<own_flops, Fixture>) own.flops = fixture.flops();
+        auto run = [&] { return fixture.run(); };
+        auto run_and_sync = [&] {
+            call_and_keep(run);
+            if constexpr (compiles<own_sync, Fixture>) fixture.sync();
+        };
+        auto body = as_body(run_and_sync);
+        verifier checks{fixture, name.from};
+        while (runner()->next_iteration())
+            run_benchmark(name, subject_of<false>(body), own, verifier::verify, &checks);
+    }
+};
+
+TARE_DETAIL_USER_VALUES_END
+
+template <class Fixture, bool IsOptimised, class Dataset, class... Options>
+auto bind_benchmark(bench_name name, Dataset&& rows, Options... options) {
+    fixture_benchmark<Fixture> body{name, {}};
+    body.settings.is_optimised = IsOptimised;
+    (apply_to(body.settings, options), ...);
+    return bind_case(body, static_cast<Dataset&&>(rows), static_cast<Options&&>(options)...);
+}
+
+}
+
+/// Times `function`, reports the result and returns it. What `function` returns is kept from the
+/// optimiser. It may also be a `tare::fresh`, `tare::self_timed` or `tare::on_threads`.
+template <bool IsOptimised = TARE_DETAIL_IS_OPTIMISED, class Function, class... Options>
+bench_result bench(detail::bench_name name, Function&& function, const Options&... options) {
+    static_assert((detail::is_same<Options, detail::bench_option> && ...),
+                  "tare: only options, such as tare::bytes(n), may follow a benchmark's body");
+    detail::bench_settings settings;
+    settings.is_optimised = IsOptimised;
+    (detail::apply_to(settings, options), ...);
+    auto&& body = detail::as_body(function);
+    return detail::run_benchmark(name, detail::subject_of<false>(body), settings);
+}
+
+}
+
+/// `TARE_FIXTURE_BENCH(name, Fixture, dataset, options...)`: for each row, times the fixture's
+/// `run()` and then `sync()`, and calls `check()` before and after. All but `run()` may be absent.
+#define TARE_FIXTURE_BENCH(name, Fixture, ...)                                             \
+    TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_FIXTURE_BENCH(TARE_DETAIL_NEW_ID, name, Fixture, \
+                                                        __VA_ARGS__)
+
+#define TARE_DETAIL_FIXTURE_BENCH(id, name, Fixture, ...) \
+    TARE_DETAIL_COUNTER_TAKEN                             \
+    TARE_DETAIL_REGISTER_ROWS(                            \
+        id, name,                                         \
+        ::tare::detail::bind_benchmark<Fixture, TARE_DETAIL_IS_OPTIMISED>(name, __VA_ARGS__))

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// Takes samples of a body whose type is erased: warms it up, sizes its batches, and times them.
+
+#include "bodies.hpp"
+#include "runner_link.hpp"
+#include "settings.hpp"
+
+namespace tare::detail {
+
+/// A comparison compiles each body this many times, to see what mere placement does to it.
+inline constexpr size_t body_copies = 4;
+
+struct subject {
+    using run_fn = void (*)(void* body, uint64 calls, stopwatch&);
+
+    void* body;
+    run_fn copies[body_copies];
+    void (*summarise_workers)(void* body, bench_result&, double seconds_per_tick);
+    body_traits traits;
+};
+
+// Aligned, so that the code around a body cannot move it across cache lines.
+template <class Body>
+__attribute__((noinline, aligned(64))) void run_body(void* body, uint64 calls, stopwatch& watch) {
+    static_cast<Body*>(body)->run(calls, watch);
+}
+
+template <class Body, int Copy>
+__attribute__((noinline, flatten, aligned(64))) void run_copy(void* body, uint64 calls,
+                                                              stopwatch& watch) {
+    static_cast<Body*>(body)->run(calls, watch);
+    int distinct = Copy;  // Or the compiler and linker would fold the copies into one.
+    asm volatile("" : "+r"(distinct));
+}
+
+/// A reference to one of tare's kinds of body, or a plain callable wrapped as one.
+template <class Function>
+decltype(auto) as_body(Function& function) {
+    if constexpr (is_object<Function> &&
+                  __is_base_of(body_tag, choose<is_object<Function>, Function, int>)) {
+        return (function);
+    } else {
+        return plain_body<Function>{{}, function};
+    }
+}
+
+template <bool WithCopies, class Body>
+subject subject_of(Body& body) {
+    subject erased{&body,
+                   {},
+                   [](void* self, bench_result& result, double seconds_per_tick) {
+                       static_cast<Body*>(self)->summarise_workers(result, seconds_per_tick);
+                   },
+                   body.traits()};
+    if constexpr (WithCopies) {
+        erased.copies[0] = run_copy<Body, 0>;
+        erased.copies[1] = run_copy<Body, 1>;
+        erased.copies[2] = run_copy<Body, 2>;
+        erased.copies[3] = run_copy<Body, 3>;
+    } else {
+        erased.copies[0] = run_body<Body>;
+    }
+    return erased;
+}
+
+/// Seconds since it was made.
+class wall_clock {
+public:
+    double elapsed() const noexcept {
+        return static_cast<double>(os::monotonic_nanoseconds() - start_) / 1e9;
+    }
+
+private:
+    uint64 start_ = os::monotonic_nanoseconds();
+};
+
+/// What the samplers of one benchmark or comparison share.
+class bench_rig {
+public:
+    const bench_settings settings;
+    double clock_ticks = infinity;  ///< What an empty sample reads.
+    double seconds_per_tick = 0;
+    os::cache_evictor evictor;
+
+    TARE_DETAIL_COLD explicit bench_rig(const bench_settings& given) noexcept : settings(given) {
+        os::start_ticks();
+        for (int attempt = 0; attempt < 32; ++attempt) {
+            stopwatch watch;
+            watch.start();
+            watch.stop();
+            clock_ticks = smaller(clock_ticks, static_cast<double>(watch.ticks));
+        }
+        calibrate();
+    }
+
+    /// More exact each time, as the two clocks have run for longer.
+    void calibrate() noexcept { seconds_per_tick = os::tick_rate().measure() / 1e9; }
+
+    /// A wrong result is not worth timing.
+    bool has_failed() const noexcept { return failures_so_far() != failures_before_; }
+
+private:
+    uint64 failures_before_ = runner() != nullptr ? 0 : failures_so_far();
+};
+
+class sampler {
+public:
+    uint64 calls = 1;         ///< In a sample.
+    double wall_seconds = 0;  ///< Of the last sample, with its preparation.
+    double host_seconds = 0;  ///< By the clock, for a call of the last sample.
+
+    sampler() = default;
+    sampler(const subject& timed, bench_rig& rig) noexcept : subject_(timed), rig_(&rig) {}
+
+    const body_traits& traits() const noexcept { return subject_.traits; }
+
+    /// Seconds for one call; negative if the body's own time for it is unusable.
+    TARE_DETAIL_NOINLINE double sample(size_t copy = 0) {
+        stopwatch watch;
+        if (rig_->settings.evicts_caches) watch.evictor = &rig_->evictor;
+        const uint64 before = os::ticks();
+        subject_.copies[copy](subject_.body, calls, watch);
+        wall_seconds = static_cast<double>(os::ticks() - before) * rig_->seconds_per_tick;
+        const auto count = static_cast<double>(calls);
+        host_seconds = larger(static_cast<double>(watch.ticks) - rig_->clock_ticks, 0) *
+                       rig_->seconds_per_tick / count;
+        if (!traits().supplies_times) return host_seconds;
+        return watch.supplied_seconds >= 0 && watch.supplied_seconds < infinity
+                   ? watch.supplied_seconds / count
+                   : -1;
+    }
+
+    /// Runs the body for at least `seconds`, and until its batch has the right size. Gives the last
+    /// sample.
+    TARE_DETAIL_COLD double warm_up(double seconds) {
+        const wall_clock clock;
+        for (int long_enough = 0;;) {
+            const double taken = sample();
+            // Twice running, so that one interrupt cannot leave the batch too short.
+            long_enough = grow() ? 0 : long_enough + 1;
+            const bool is_settled = long_enough >= 2 || (long_enough == 1 && wall_seconds > 10e-3);
+            if (rig_->has_failed() || (is_settled && clock.elapsed() >= seconds)) return taken;
+        }
+    }
+
+    /// Whether the batch is too short to hide what reading the clock costs.
+    bool is_dominated_by_clock(double seconds_per_call) const noexcept {
+        return !traits().supplies_times && rig_->clock_ticks * rig_->seconds_per_tick >
+                                               0.1 * seconds_per_call * static_cast<double>(calls);
+    }
+
+    void summarise_workers(bench_result& result) const {
+        subject_.summarise_workers(subject_.body, result, rig_->seconds_per_tick);
+    }
+
+    /// Returns whether the batch may be made larger.
+    bool can_grow() const noexcept {
+        return !rig_->settings.evicts_caches && calls < traits().most_calls;
+    }
+
+private:
+    /// Untimed preparation also bounds the batch, or it would use up the budget.
+    TARE_DETAIL_COLD bool grow() noexcept {
+        const double wanted = traits().sample_seconds;
+        const double taken = host_seconds * static_cast<double>(calls);
+        if (!can_grow() || taken >= 0.8 * wanted || wall_seconds >= 40 * wanted) return false;
+        const double factor = smaller(
+            smaller(wanted / larger(taken, 1e-9), 40 * wanted / larger(wall_seconds, 1e-9)), 8);
+        calls = static_cast<uint64>(static_cast<double>(calls) * factor) + 1;
+        if (calls > traits().most_calls) calls = traits().most_calls;
+        return true;
+    }
+
+    subject subject_{};
+    bench_rig* rig_ = nullptr;
+};
+
+/// Whether a call takes no more than about two cycles, which is what the loop around it may.
+TARE_DETAIL_COLD inline bool takes_no_time(double seconds_per_call, const bench_rig& rig) noexcept {
+    if (seconds_per_call > 5e-9) return false;
+    constexpr int turns = 4096;
+    double ticks = infinity;
+    for (int attempt = 0; attempt < 5; ++attempt) {
+        stopwatch watch;
+        uint64 chain = 3;
+        watch.start();
+        for (int i = 0; i < turns; ++i) {
+            // Four additions, each waiting for the last, are four cycles wherever the loop lies.
+            asm volatile("" : "+r"(chain += chain));
+            asm volatile("" : "+r"(chain += chain));
+            asm volatile("" : "+r"(chain += chain));
+            asm volatile("" : "+r"(chain += chain));
+        }
+        watch.stop();
+        ticks = smaller(ticks, static_cast<double>(watch.ticks));
+    }
+    return seconds_per_call < 2.2 * ticks / (4 * turns) * rig.seconds_per_tick;
+}
+
+/// The doubts that benchmarks and comparisons have in common.
+TARE_DETAIL_COLD inline unsigned doubts_about(const sampler& timed, double median,
+                                              const bench_rig& rig, bool was_busy) noexcept {
+    unsigned doubts = rig.settings.is_optimised ? 0U : unsigned{doubt::unoptimised};
+    if (timed.traits().supplies_times ? median <= 0
+                                      : rig.settings.is_optimised && takes_no_time(median, rig))
+        doubts |= doubt::optimised_away;
+    if (timed.is_dominated_by_clock(median)) doubts |= doubt::clock_cost;
+    if (timed.traits().threads != 0 ? timed.traits().threads > os::usable_cores() : was_busy)
+        doubts |= doubt::busy_machine;
+    return doubts;
+}
+
+}
