@@ -121,6 +121,8 @@ def test_assets(tmp_path: Path, configuration: str) -> None:
         ("overlap", "duplicate case name 'parts@n=1'"),
         ("ambiguous", "duplicate case name 'colons@a=x:b=y:b=z'"),
         ("throws", "dataset of 'list': uncaught exception std::runtime_error: no such file"),
+        ("swapped", "with its columns in another order"),
+        ("predicate skips", "cannot skip its case"),
         ("checks", "check failed: 1 == 2"),
     ],
 )
@@ -145,3 +147,17 @@ def test_a_huge_dataset_is_never_walked() -> None:
     assert by_id.statuses == {name: "failed"}
     run(program("datasets"), "--exclude=huge", env=huge).expect(0)
     run(program("datasets"), "--filter=z*", env=huge).expect(0)
+
+
+def test_a_row_never_runs_with_another_value_than_its_name() -> None:
+    result = report(program("datasets"), status=1, env={"DATASET": "narrowed"})
+    assert "4294967296 would become 0" in result.messages("narrow@n=4294967296")[0]
+    assert "-1 would become 4294967295" in result.messages("common@n=-1")[0]
+
+
+@pytest.mark.parametrize("flag", ["--isolate", "--no-isolate"])
+def test_a_case_that_changes_folder_loses_no_asset_or_report(tmp_path: Path, flag: str) -> None:
+    (tmp_path / "here.txt").touch()
+    flags = ["--case=assets/moves away", "--case=assets/present", "--report=tap:tap", flag]
+    assert "2 passed" in run(program("cases"), *flags, cwd=tmp_path).expect(0).out
+    assert (tmp_path / "tap").exists()

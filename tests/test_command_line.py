@@ -36,6 +36,7 @@ from support import listed, program, report, run
         (["--filter=top", "--filter=typo*"], "no case matches --filter='typo*'"),
         (["--case=gemm@m=7:n=4"], "the nearest is 'gemm@m=7:n="),
         (["--case=top", "--case=TOP"], "the nearest is 'top'"),
+        (["--case=top", "--case=typo", "--exclude=zzz"], "no case is named 'typo'"),
         (["--filter=modes/slow"], "is in --mode=precommit"),
         (["--exclude=*"], "no case is selected"),
         (["--list-tests", "--filter=typo"], "no case matches"),

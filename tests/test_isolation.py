@@ -36,6 +36,7 @@ EXCEPTIONS = [
     ("throws", "crashed", "uncaught exception std::runtime_error: stray"),
     ("known, but throws", "crashed", "uncaught exception int"),
     ("throws on a thread", "crashed", "uncaught exception std::runtime_error: stray"),
+    ("throws while skipping", "crashed", "SIGABRT"),
     ("swallows a fatal check", "failed", "1 == 2"),
 ]
 
@@ -94,6 +95,32 @@ def test_exit_does_not_erase_an_earlier_failure() -> None:
 def test_a_failure_after_the_last_case_fails_the_run() -> None:
     result = report(program("faults"), "--case=fails at exit", status=1)
     assert "check failed: 1 == 2" in result.document["summary"]["errors"][0]
+
+
+def test_a_kept_skip_excuses_no_later_case() -> None:
+    result = report(program("faults"), "--case=keeps a skip", "--case=throws a kept skip", "--case=terminates", status=1)
+    assert list(result.statuses.values()) == ["skipped", "crashed", "crashed"]
+
+
+def test_cout_with_its_own_buffer_stays_with_its_case() -> None:
+    result = report(program("faults"), *around("unsynchronised cout"), status=0)
+    assert result.cases["unsynchronised cout"]["output"] == "mine"
+
+
+def test_exit_in_a_case_runs_no_static_destructor() -> None:
+    done = run(program("faults"), "--case=exit", env={"SAY_GOODBYE": "1"}).expect(1)
+    assert done.out.count("goodbye") == 1 and done.out.endswith("goodbye\n")
+
+
+def test_a_main_that_cannot_run_twice_runs_its_cases_itself(tmp_path: Path) -> None:
+    (tmp_path / "inner").mkdir()
+    done = run(program("faults"), "--case=first", env={"START_THREAD": "1", "ENTER": "inner"}, cwd=tmp_path).expect(0)
+    assert "running without isolation" in done.err and "exited with status 97" in done.err
+
+
+def test_a_crash_leaves_no_orphan(tmp_path: Path) -> None:
+    run(program("faults"), "--case=crashes with a child", env={"PIDS": str(tmp_path / "pids")}).expect(1)
+    assert not any(map(is_running, pids_in(tmp_path / "pids")))
 
 
 def test_a_thousand_crashes() -> None:

@@ -7,7 +7,7 @@ import pytest
 from support import BARE, PROGRAMS, ROOT, STRICT, compiler, need, run
 
 INCLUDE = ROOT / "include" / "tare"
-LAYERS = ["core", "check", "cases", "stats", "os", "instrument", "report", "run"]
+LAYERS = ["core", "check", "cases", "stats", "os", "instrument", "bench", "report", "run"]
 HEADERS = sorted(INCLUDE.rglob("*.hpp"))
 SOURCES = sorted(path for folder in ("tests", "examples", "benchmarks") for path in (ROOT / folder).rglob("*.cpp"))
 

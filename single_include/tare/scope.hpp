@@ -846,6 +846,7 @@ void release(void* block) noexcept;
 
 namespace tare::detail::os {
 
+/// Recursive, since code under test runs under it, and may come back through a check.
 class mutex {
 public:
     void lock() noexcept { pthread_mutex_lock(&native_); }
@@ -853,7 +854,7 @@ public:
     void unlock() noexcept { pthread_mutex_unlock(&native_); }
 
 private:
-    pthread_mutex_t native_ = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_t native_ = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 };
 
 /// Calls `Function(argument)` when this thread ends, after its `thread_local` destructors.
@@ -1406,7 +1407,15 @@ using string_bytes = decltype(text_view(declval<const T&>().data(), T::npos));
 template <class T>
 using path_bytes = decltype(text_view(declval<const T&>().c_str()));
 template <class T>
-using elements_of = decltype(*declval<const T&>().begin(), declval<const T&>().end());
+using begin_of = decltype(declval<const T&>().begin());
+template <class T>
+using elements_of = decltype(void(*++declval<begin_of<T>&>()),
+                             declval<begin_of<T>&>() != declval<const T&>().end());
+template <class T>
+using number_in =
+    char[is_integer<decltype(+declval<const T&>())> || is_real<decltype(+declval<const T&>())>
+             ? 1
+             : -1];
 template <class T>
 using halves_of = decltype(declval<typename T::first_type>(), declval<const T&>().second);
 
@@ -1526,6 +1535,8 @@ bool print(writer& out, const T& value) {
         }
         out << '}';
         return exact;
+    } else if constexpr (compiles<number_in, T>) {
+        print(out, +value);
     } else {
         out << '?';
         return false;

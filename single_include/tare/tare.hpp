@@ -455,7 +455,15 @@ using string_bytes = decltype(text_view(declval<const T&>().data(), T::npos));
 template <class T>
 using path_bytes = decltype(text_view(declval<const T&>().c_str()));
 template <class T>
-using elements_of = decltype(*declval<const T&>().begin(), declval<const T&>().end());
+using begin_of = decltype(declval<const T&>().begin());
+template <class T>
+using elements_of = decltype(void(*++declval<begin_of<T>&>()),
+                             declval<begin_of<T>&>() != declval<const T&>().end());
+template <class T>
+using number_in =
+    char[is_integer<decltype(+declval<const T&>())> || is_real<decltype(+declval<const T&>())>
+             ? 1
+             : -1];
 template <class T>
 using halves_of = decltype(declval<typename T::first_type>(), declval<const T&>().second);
 
@@ -575,6 +583,8 @@ bool print(writer& out, const T& value) {
         }
         out << '}';
         return exact;
+    } else if constexpr (compiles<number_in, T>) {
+        print(out, +value);
     } else {
         out << '?';
         return false;
@@ -745,6 +755,215 @@ template <class... Parts>
 }
 #endif
 
+#ifndef TARE_DETAIL_HAS_CHECK_EXPRESSION_HPP
+#define TARE_DETAIL_HAS_CHECK_EXPRESSION_HPP
+// Takes a checked expression apart, so that a failure can show both operands.
+//
+// `capture{} << a == b` parses as `(capture{} << a) == b`. Scalars are held by value,
+// which admits bit-fields, packed members and constants with no definition; objects are held by
+// reference. Nothing is judged until the whole expression is known, so `&&`, `||`, `?:` and chained
+// comparisons keep their meaning.
+
+TARE_DETAIL_USER_VALUES_BEGIN
+
+namespace tare::detail {
+
+template <class T, bool = is_object<bare<T>>>
+struct held {
+    using by_value = int;
+};
+template <class T>
+struct held<T, true> {
+    using by_reference = int;
+};
+
+template <class Op, class L, class R>
+using native_comparison = decltype(Op::apply(declval<L>(), declval<R>()));
+template <class T>
+using promoted = decltype(+declval<T&>());
+template <class T>
+using atomic_value = decltype(T::is_always_lock_free, +declval<T&>());
+
+/// The integer type that a plain enumeration or an atomic turns into; otherwise `T` itself.
+template <class T, bool = __is_enum(T) ? compiles<promoted, T> : compiles<atomic_value, T>>
+struct compared {
+    using as = T;
+};
+template <class T>
+struct compared<T, true> {
+    using as = promoted<T>;
+};
+
+/// Compares as the language does, except that integers compare by value. `L` and `R` are rvalue
+/// references for temporaries.
+template <class Op, class L, class R>
+TARE_DETAIL_INLINE bool holds(L& left, R& right) {
+    using left_type = typename compared<bare<L>>::as;
+    using right_type = typename compared<bare<R>>::as;
+    if constexpr (is_integer<left_type> && is_integer<right_type>) {
+        if constexpr (is_signed<left_type> && !is_signed<right_type>) {
+            if (+left < 0) return Op::against_zero(-1);
+        } else if constexpr (is_signed<right_type> && !is_signed<left_type>) {
+            if (+right < 0) return Op::against_zero(1);
+        }
+        return Op::apply(left, right);
+    } else if constexpr (compiles<native_comparison, Op, L&, R&>) {
+        return Op::apply(left, right);  // As lvalues, so that there is still something to print.
+    } else if constexpr (compiles<native_comparison, Op, L, R>) {
+        return Op::apply(static_cast<L&&>(left), static_cast<R&&>(right));
+    } else if constexpr (is_integer<bare<R>>) {
+        // Only a literal 0 or NULL gets here from valid code: capturing made it a plain integer.
+        return right == 0 && Op::against_zero(left);
+    } else if constexpr (is_integer<bare<L>>) {
+        return left == 0 && Op::zero_against(right);
+    } else {
+        static_assert(never<L, R>,
+                      "tare: no operator that compares these types is found in their namespaces; "
+                      "if one is declared elsewhere, put the comparison in parentheses");
+        return false;
+    }
+}
+
+template <class T, bool = is_same<T, double> || is_same<T, float>>
+struct side {
+    T value;
+};
+
+// Sharing its place with a byte sends a real through an integer register. Pairs that travel in
+// vector registers take GCC twice the instructions at -O0, a tenth of a test file's compile time.
+template <class T>
+struct side<T, true> {
+    union {
+        T value;
+        char byte;
+    };
+
+    TARE_DETAIL_INLINE side(T real) noexcept : value(real) {}
+};
+
+template <class Op, class L, class R>
+struct comparison {
+    side<L> left;
+    side<R> right;
+
+    operator bool() { return holds<Op, L, R>(left.value, right.value); }
+};
+
+template <class T>
+struct operand {
+    T value;
+
+    explicit operator bool() { return static_cast<bool>(static_cast<T&&>(value)); }
+
+    template <class R>
+    operand& operator=(R&&) {
+        static_assert(never<R>, "tare: write == to compare, or put the assignment in parentheses");
+        return *this;
+    }
+};
+
+// A namespace of its own leaves each check only two candidates for the first `<<`.
+namespace capturing {
+
+struct capture {};  // For anything but a class, GCC warns about a `+` inside `<<`.
+
+template <class T, typename held<T>::by_value = 0>
+operand<T> operator<<(capture, T value) {
+    return {value};
+}
+
+// The overloads for objects take their left side by rvalue reference, to win over users' and the
+// standard library's operators that accept anything there.
+template <class T, typename held<T>::by_reference = 0>
+operand<T&&> operator<<(capture&&, T&& value) {
+    return {static_cast<T&&>(value)};
+}
+
+}
+
+#define TARE_DETAIL_COMPARISON(name, op)                                                        \
+    struct name {                                                                               \
+        static constexpr const char* spelling = " " #op " ";                                    \
+        template <class L, class R>                                                             \
+        TARE_DETAIL_INLINE static auto apply(L&& left, R&& right)                               \
+            -> decltype(static_cast<bool>(static_cast<L&&>(left) op static_cast<R&&>(right))) { \
+            return static_cast<bool>(static_cast<L&&>(left) op static_cast<R&&>(right));        \
+        }                                                                                       \
+        template <class L>                                                                      \
+        static bool against_zero(L&& left) {                                                    \
+            return left op 0;                                                                   \
+        }                                                                                       \
+        template <class R>                                                                      \
+        static bool zero_against(R& right) {                                                    \
+            return 0 op right;                                                                  \
+        }                                                                                       \
+    };                                                                                          \
+    template <class L, class R, typename held<R>::by_value = 0>                                 \
+    comparison<name, L, R> operator op(operand<L> left, R right) {                              \
+        return {{static_cast<L&&>(left.value)}, {right}};                                       \
+    }                                                                                           \
+    template <class L, class R, typename held<R>::by_reference = 0>                             \
+    comparison<name, L, R&&> operator op(operand<L>&& left, R&& right) {                        \
+        return {{static_cast<L&&>(left.value)}, {static_cast<R&&>(right)}};                     \
+    }
+
+TARE_DETAIL_COMPARISON(equal, ==)
+TARE_DETAIL_COMPARISON(unequal, !=)
+TARE_DETAIL_COMPARISON(below, <)
+TARE_DETAIL_COMPARISON(at_most, <=)
+TARE_DETAIL_COMPARISON(above, >)
+TARE_DETAIL_COMPARISON(at_least, >=)
+#undef TARE_DETAIL_COMPARISON
+
+// Operators that bind no tighter than the capture are applied, and their result captured in turn.
+#define TARE_DETAIL_PASS_THROUGH(op)                                                            \
+    template <class L, class R, typename held<R>::by_value = 0>                                 \
+    auto operator op(operand<L>&& left, R right) {                                              \
+        return operand<decltype(declval<L>() op right)>{static_cast<L&&>(left.value) op right}; \
+    }                                                                                           \
+    template <class L, class R, typename held<R>::by_reference = 0>                             \
+    auto operator op(operand<L>&& left, R&& right) {                                            \
+        return operand<decltype(declval<L>() op declval<R>())>{static_cast<L&&>(left.value)     \
+                                                                   op static_cast<R&&>(right)}; \
+    }
+
+TARE_DETAIL_PASS_THROUGH(<<)
+TARE_DETAIL_PASS_THROUGH(>>)
+TARE_DETAIL_PASS_THROUGH(&)
+TARE_DETAIL_PASS_THROUGH(|)
+TARE_DETAIL_PASS_THROUGH(^)
+#ifdef __cpp_impl_three_way_comparison
+// clang-format off
+TARE_DETAIL_PASS_THROUGH(<=>)
+// clang-format on
+#endif
+#undef TARE_DETAIL_PASS_THROUGH
+
+// `stream >> number` must write to the caller's variable, not to a copy.
+template <class L, class R, typename held<L>::by_reference = 0, typename held<R>::by_value = 0,
+          only_if<!is_same<const R, R>> = 0>
+auto operator>>(operand<L&>&& left, R& right) {
+    return operand<decltype(left.value >> right)>{left.value >> right};
+}
+
+// In `TARE_CHECK(got, want)` or `TARE_CHECK(a == b, "why")` the comma would discard the real test.
+template <class T, class Last>
+bool operator,(operand<T>&&, Last&&) {
+    static_assert(never<Last>, "tare: a check takes one expression; see TARE_CONTEXT");
+    return false;
+}
+
+template <class Op, class L, class R, class Last>
+bool operator,(comparison<Op, L, R>&&, Last&&) {
+    static_assert(never<Last>, "tare: a check takes one expression; see TARE_CONTEXT");
+    return false;
+}
+
+}
+
+TARE_DETAIL_USER_VALUES_END
+#endif
+
 #ifndef TARE_DETAIL_HAS_CASES_ROW_HPP
 #define TARE_DETAIL_HAS_CASES_ROW_HPP
 // A row of a dataset: one value for each column.
@@ -803,9 +1022,21 @@ row<common_column<A, B>...> common_row(const row<A...>&, const row<B...>&);
 template <class A, class B>
 using common_row_of = decltype(common_row(declval<A>(), declval<B>()));
 
-template <class Row, size_t... I, class... T>
-constexpr Row convert_row(cells<indices<I...>, T...>&& from) {
-    return Row(static_cast<T&&>(static_cast<cell<I, T>&>(from).value)...);
+/// A row must not run with another value than its name shows.
+template <class To, class From>
+void require_exact([[maybe_unused]] const From& value) {
+    if constexpr (is_integer<To> && (is_integer<From> || is_real<From>)&&!is_same<To, From>) {
+        const auto converted = static_cast<To>(value);
+        if (holds<equal, const To, const From>(converted, value)) return;
+        fail_and_end(caller::here(), "the dataset's value ", +value, " would become ", +converted,
+                     " in the type that it is passed as");
+    }
+}
+
+template <class... To, size_t... I, class... From>
+row<To...> convert_row(const row<To...>*, cells<indices<I...>, From...>&& from) {
+    (require_exact<bare<To>>(static_cast<cell<I, From>&>(from).value), ...);
+    return row<To...>(static_cast<From&&>(static_cast<cell<I, From>&>(from).value)...);
 }
 
 }
@@ -1025,10 +1256,10 @@ public:
         } else {
             static_assert(compiles<common_row_of, decltype(a_[0]), decltype(b_[0])>,
                           "tare: both sides of + need the same columns");
-            using either = common_row_of<decltype(a_[0]), decltype(b_[0])>;
+            constexpr const common_row_of<decltype(a_[0]), decltype(b_[0])>* either = nullptr;
             const size_t split = a_.size();
-            return index < split ? convert_row<either>(a_[index])
-                                 : convert_row<either>(b_[index - split]);
+            return index < split ? convert_row(either, a_[index])
+                                 : convert_row(either, b_[index - split]);
         }
     }
 
@@ -1213,6 +1444,7 @@ struct function_body {
 
     template <class... Columns>
     auto operator()(const Columns&... columns) const -> decltype(function(columns...)) {
+        (require_exact<bare<Parameters>>(columns), ...);
         while (runner()->next_iteration()) function(columns...);
     }
 };
@@ -1222,8 +1454,17 @@ function_body<Parameters...> body_of(void (*function)(Parameters...)) {
     return {function};
 }
 
+/// A fixture with its protected members within reach, so that none is silently passed over.
 template <class Fixture>
-using own_sync = decltype(declval<Fixture&>().sync());
+struct opened_fixture : Fixture {
+    using Fixture::Fixture;
+
+    template <class Self = opened_fixture>
+    auto tare_sync(int) -> decltype(void(declval<Self&>().sync())) {
+        static_cast<void>(this->sync());
+    }
+    void tare_sync(long) {}
+};
 
 template <class Case>
 struct fixture_body {
@@ -1232,7 +1473,7 @@ struct fixture_body {
         auto fixture = Case(columns...);
         while (runner()->next_iteration()) {
             fixture.tare_body();
-            if constexpr (compiles<own_sync, Case>) fixture.sync();
+            fixture.tare_sync(0);
         }
     }
 };
@@ -1243,7 +1484,7 @@ class bound_case : public case_rows {
     using row_type = decltype(declval<const Dataset&>()[0]);
     static constexpr bool body_takes_row = compiles<asked_of_row, Body, row_type>;
     static_assert(body_takes_row,
-                  "tare: the case's parameters, or the fixture's constructor, must "
+                  "tare: the case's parameters, or the fixture's public constructor, must "
                   "take the dataset's columns, by value or by const reference");
     static_assert((is_option<Options> && ...),
                   "tare: only options, such as tare::nightly, may "
@@ -1350,7 +1591,7 @@ TARE_DETAIL_USER_VALUES_END
                                                        ::tare::detail::option{})
 
 /// `TARE_FIXTURE_DATA_TEST(name, Fixture, dataset, options...) { body }`: each row is passed to
-/// the fixture's constructor.
+/// the fixture's public constructor.
 #define TARE_FIXTURE_DATA_TEST(name, Fixture, ...)                                             \
     TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_FIXTURE_DATA_TEST(TARE_DETAIL_NEW_ID, name, Fixture, \
                                                             __VA_ARGS__)
@@ -1385,9 +1626,8 @@ TARE_DETAIL_USER_VALUES_END
 #define TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ...)                                 \
     TARE_DETAIL_COUNTER_TAKEN                                                                 \
     namespace {                                                                               \
-    struct id : Fixture {                                                                     \
-        using tare_fixture = Fixture;                                                         \
-        using tare_fixture::tare_fixture;                                                     \
+    struct id : ::tare::detail::opened_fixture<Fixture> {                                     \
+        using ::tare::detail::opened_fixture<Fixture>::opened_fixture;                        \
         void tare_body();                                                                     \
     };                                                                                        \
     }                                                                                         \
@@ -1843,6 +2083,7 @@ void release(void* block) noexcept;
 
 namespace tare::detail::os {
 
+/// Recursive, since code under test runs under it, and may come back through a check.
 class mutex {
 public:
     void lock() noexcept { pthread_mutex_lock(&native_); }
@@ -1850,7 +2091,7 @@ public:
     void unlock() noexcept { pthread_mutex_unlock(&native_); }
 
 private:
-    pthread_mutex_t native_ = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_t native_ = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 };
 
 /// Calls `Function(argument)` when this thread ends, after its `thread_local` destructors.
@@ -4151,9 +4392,10 @@ private:
 // Starting, stopping and ending processes.
 
 #include <dirent.h>
-#include <stdio_ext.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+
+#include <iostream>
 
 // Present only in programs that are built for coverage or leak checking.
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -4179,8 +4421,17 @@ private:
     useconds_t microseconds_ = 50;
 };
 
+/// Unless another thread, which may never let go, holds it. `cout` may have a buffer of its own.
+inline void flush_output_if_free() noexcept {
+    if (::ftrylockfile(stdout) != 0) return;
+    if (std::cout.rdbuf() != nullptr) std::cout.rdbuf()->pubsync();
+    ::fflush_unlocked(stdout);
+    ::funlockfile(stdout);
+}
+
 /// `fork`, without the child repeating what the parent has buffered.
 inline pid_t fork_cleanly() noexcept {
+    flush_output_if_free();
     std::fflush(nullptr);
     return ::fork();
 }
@@ -4262,6 +4513,40 @@ TARE_DETAIL_COLD inline void kill_descendants(pid_t parent) noexcept {
     ::closedir(processes);
 }
 
+/// Becomes the parent of whatever a child leaves behind, even in a session of its own.
+class orphanage {
+public:
+    TARE_DETAIL_COLD orphanage() noexcept : before_(concat({" ", children()})) {
+        ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+    }
+    ~orphanage() { ::prctl(PR_SET_CHILD_SUBREAPER, 0); }
+    orphanage(const orphanage&) = delete;
+    orphanage& operator=(const orphanage&) = delete;
+
+    /// Ends this thread's children, but for those that it had at first.
+    TARE_DETAIL_COLD void clear() const noexcept {
+        for (bool has_killed = true; has_killed;) {
+            has_killed = false;
+            const std::string all = children();
+            uint64 pid = 0;
+            for (string_view rest = all; parse_integer(take_until(rest, ' '), pid);) {
+                if (before_.find(concat({" ", pid, " "})) != std::string::npos ||
+                    ::kill(static_cast<pid_t>(pid), SIGKILL) != 0)
+                    continue;
+                wait_for(static_cast<pid_t>(pid));
+                has_killed = true;
+            }
+        }
+    }
+
+private:
+    static std::string children() noexcept {
+        return head_of_file("/proc/thread-self/children", ~uint64{0});
+    }
+
+    std::string before_;
+};
+
 /// Keeps the coverage of the cases so far, for a process that will not reach `exit`.
 TARE_DETAIL_COLD inline void save_coverage() noexcept {
     if (__gcov_dump != nullptr) __gcov_dump();
@@ -4275,15 +4560,6 @@ TARE_DETAIL_COLD inline void save_coverage() noexcept {
     const bool leaked =
         __lsan_do_recoverable_leak_check != nullptr && __lsan_do_recoverable_leak_check() != 0;
     std::_Exit(leaked && status == 0 ? 1 : status);
-}
-
-inline bool has_buffered_output() noexcept { return ::__fpending(stdout) != 0; }
-
-/// Flushes standard output unless another thread, which may never let go, holds it.
-inline void flush_output_if_free() noexcept {
-    if (::ftrylockfile(stdout) != 0) return;
-    std::fflush(stdout);
-    ::funlockfile(stdout);
 }
 
 }
@@ -4765,10 +5041,10 @@ TARE_DETAIL_COLD inline void announce(text_view name, const bench_settings& sett
     std::fflush(stdout);
 }
 
-/// `verify` checks the body's result: once before the timing, and once after.
+/// `is_right` checks the body's result: once before the timing, and once after.
 TARE_DETAIL_COLD inline bench_result run_benchmark(bench_name name, const subject& body,
                                                    const bench_settings& settings,
-                                                   void (*verify)(void* fixture) = nullptr,
+                                                   bool (*is_right)(void* fixture) = nullptr,
                                                    void* fixture = nullptr) {
     const bench_hooks* const hooks = benchmark_runner();
     if (hooks != nullptr) name.text = hooks->unique_name(name.text);
@@ -4776,9 +5052,13 @@ TARE_DETAIL_COLD inline bench_result run_benchmark(bench_name name, const subjec
     bench_rig rig(settings);
     sampler timed(body, rig);
     bench_result result;
+    const auto verify = [&] {
+        if (is_right != nullptr && !is_right(fixture))
+            fail_and_end(name.from, "the fixture's check() gave false");
+    };
     // The first call may compile or load something, so it is neither counted nor on the budget.
     const double first_call = timed.sample();
-    if (verify != nullptr) verify(fixture);
+    verify();
     if (hooks != nullptr && hooks->served.size != 0 && hooks->served == name.text) {
         serve(timed, rig);
         skip_and_end(name.from, "its benchmark has been served");
@@ -4791,7 +5071,7 @@ TARE_DETAIL_COLD inline bench_result run_benchmark(bench_name name, const subjec
         const probe_blind_spot unrecorded;
         if (!measure(timed, rig, result))
             fail_and_end(name.from, "benchmark '", name.text, "' gave no usable time");
-        if (verify != nullptr) verify(fixture);
+        verify();
     }
     if (rig.has_failed()) result = {};
     result.bytes_per_call = settings.bytes;
@@ -4801,54 +5081,61 @@ TARE_DETAIL_COLD inline bench_result run_benchmark(bench_name name, const subjec
     return result;
 }
 
-template <class Fixture>
-using own_check = decltype(declval<Fixture&>().check());
-template <class Fixture>
-using own_bytes = decltype(declval<Fixture&>().bytes() + 0.0);
-template <class Fixture>
-using own_items = decltype(declval<Fixture&>().items() + 0.0);
-template <class Fixture>
-using own_flops = decltype(declval<Fixture&>().flops() + 0.0);
-
 TARE_DETAIL_USER_VALUES_BEGIN
+
+/// Each member that a benchmark may use, or nothing where the fixture lacks it.
+template <class Fixture>
+struct benchmarked_fixture : opened_fixture<Fixture> {
+    using opened_fixture<Fixture>::opened_fixture;
+
+    decltype(auto) tare_run() { return this->run(); }
+
+    template <class Self = benchmarked_fixture>
+    auto tare_check(int) -> decltype(declval<Self&>().check(), true) {
+        if constexpr (is_same<decltype(this->check()), void>) {
+            this->check();
+            return true;
+        } else {
+            return static_cast<bool>(this->check());
+        }
+    }
+    static bool tare_check(long) { return true; }
+
+#define TARE_DETAIL_AMOUNT(amount)                                                              \
+    template <class Self = benchmarked_fixture>                                                 \
+    auto tare_##amount(double, int)->decltype(static_cast<double>(declval<Self&>().amount())) { \
+        return static_cast<double>(this->amount());                                             \
+    }                                                                                           \
+    static double tare_##amount(double given, long) { return given; }
+    TARE_DETAIL_AMOUNT(bytes)
+    TARE_DETAIL_AMOUNT(items)
+    TARE_DETAIL_AMOUNT(flops)
+#undef TARE_DETAIL_AMOUNT
+};
 
 template <class Fixture>
 struct fixture_benchmark {
     bench_name name;
     bench_settings settings;
 
-    struct verifier {
-        Fixture& fixture;
-        caller from;
-
-        static void verify([[maybe_unused]] void* context) {
-            if constexpr (compiles<own_check, Fixture>) {
-                const auto& self = *static_cast<const verifier*>(context);
-                if constexpr (is_same<own_check<Fixture>, void>) {
-                    self.fixture.check();
-                } else if (!self.fixture.check()) {
-                    fail_and_end(self.from, "the fixture's check() gave false");
-                }
-            }
-        }
-    };
-
     template <class... Columns, class = decltype(Fixture(declval<const Columns&>()...))>
     void operator()(const Columns&... columns) const {
         auto fixture = Fixture(columns...);
         bench_settings own = settings;
-        if constexpr (compiles<own_bytes, Fixture>) own.bytes = fixture.bytes();
-        if constexpr (compiles<own_items, Fixture>) own.items = fixture.items();
-        if constexpr (compiles<own_flops, Fixture>) own.flops = fixture.flops();
-        auto run = [&] { return fixture.run(); };
+        own.bytes = fixture.tare_bytes(own.bytes, 0);
+        own.items = fixture.tare_items(own.items, 0);
+        own.flops = fixture.tare_flops(own.flops, 0);
+        auto run = [&]() -> decltype(auto) { return fixture.tare_run(); };
         auto run_and_sync = [&] {
             call_and_keep(run);
-            if constexpr (compiles<own_sync, Fixture>) fixture.sync();
+            fixture.tare_sync(0);
         };
         auto body = as_body(run_and_sync);
-        verifier checks{fixture, name.from};
+        const auto is_right = [](void* checked) {
+            return static_cast<Fixture*>(checked)->tare_check(0);
+        };
         while (runner()->next_iteration())
-            run_benchmark(name, subject_of<false>(body), own, verifier::verify, &checks);
+            run_benchmark(name, subject_of<false>(body), own, is_right, &fixture);
     }
 };
 
@@ -4856,7 +5143,7 @@ TARE_DETAIL_USER_VALUES_END
 
 template <class Fixture, bool IsOptimised, class Dataset, class... Options>
 auto bind_benchmark(bench_name name, Dataset&& rows, Options... options) {
-    fixture_benchmark<Fixture> body{name, {}};
+    fixture_benchmark<benchmarked_fixture<Fixture>> body{name, {}};
     body.settings.is_optimised = IsOptimised;
     (apply_to(body.settings, options), ...);
     return bind_case(body, static_cast<Dataset&&>(rows), static_cast<Options&&>(options)...);
@@ -5613,196 +5900,6 @@ static_assert(std::atomic<uint64>::is_always_lock_free, "atomics must work betwe
 }
 #endif
 
-#ifndef TARE_DETAIL_HAS_CHECK_EXPRESSION_HPP
-#define TARE_DETAIL_HAS_CHECK_EXPRESSION_HPP
-// Takes a checked expression apart, so that a failure can show both operands.
-//
-// `capture{} << a == b` parses as `(capture{} << a) == b`. Scalars are held by value,
-// which admits bit-fields, packed members and constants with no definition; objects are held by
-// reference. Nothing is judged until the whole expression is known, so `&&`, `||`, `?:` and chained
-// comparisons keep their meaning.
-
-TARE_DETAIL_USER_VALUES_BEGIN
-
-namespace tare::detail {
-
-template <class T, bool = is_object<bare<T>>>
-struct held {
-    using by_value = int;
-};
-template <class T>
-struct held<T, true> {
-    using by_reference = int;
-};
-
-template <class Op, class L, class R>
-using native_comparison = decltype(Op::apply(declval<L&>(), declval<R&>()));
-
-/// Compares as the language does, except that integers compare by value.
-template <class Op, class L, class R>
-TARE_DETAIL_INLINE bool holds(L& left, R& right) {
-    if constexpr (is_integer<bare<L>> && is_integer<bare<R>>) {
-        if constexpr (is_signed<bare<L>> && !is_signed<bare<R>>) {
-            if (left < 0) return Op::against_zero(-1);
-        } else if constexpr (is_signed<bare<R>> && !is_signed<bare<L>>) {
-            if (right < 0) return Op::against_zero(1);
-        }
-        return Op::apply(left, right);
-    } else if constexpr (compiles<native_comparison, Op, L, R>) {
-        return Op::apply(left, right);
-    } else if constexpr (is_integer<bare<R>>) {
-        // Only a literal 0 or NULL gets here from valid code: capturing made it a plain integer.
-        return right == 0 && Op::against_zero(left);
-    } else if constexpr (is_integer<bare<L>>) {
-        return left == 0 && Op::zero_against(right);
-    } else {
-        static_assert(never<L, R>,
-                      "tare: no operator that compares these types is found in their namespaces; "
-                      "if one is declared elsewhere, put the comparison in parentheses");
-        return false;
-    }
-}
-
-template <class T, bool = is_same<T, double> || is_same<T, float>>
-struct side {
-    T value;
-};
-
-// Sharing its place with a byte sends a real through an integer register. Pairs that travel in
-// vector registers take GCC twice the instructions at -O0, a tenth of a test file's compile time.
-template <class T>
-struct side<T, true> {
-    union {
-        T value;
-        char byte;
-    };
-
-    TARE_DETAIL_INLINE side(T real) noexcept : value(real) {}
-};
-
-template <class Op, class L, class R>
-struct comparison {
-    side<L> left;
-    side<R> right;
-
-    operator bool() { return holds<Op>(left.value, right.value); }
-};
-
-template <class T>
-struct operand {
-    T value;
-
-    explicit operator bool() { return static_cast<bool>(value); }
-
-    template <class R>
-    operand& operator=(R&&) {
-        static_assert(never<R>, "tare: write == to compare, or put the assignment in parentheses");
-        return *this;
-    }
-};
-
-// A namespace of its own leaves each check only two candidates for the first `<<`.
-namespace capturing {
-
-struct capture {};  // For anything but a class, GCC warns about a `+` inside `<<`.
-
-template <class T, typename held<T>::by_value = 0>
-operand<T> operator<<(capture, T value) {
-    return {value};
-}
-
-// The overloads for objects take their left side by rvalue reference, to win over users' and the
-// standard library's operators that accept anything there.
-template <class T, typename held<T>::by_reference = 0>
-operand<T&&> operator<<(capture&&, T&& value) {
-    return {static_cast<T&&>(value)};
-}
-
-}
-
-#define TARE_DETAIL_COMPARISON(name, op)                                    \
-    struct name {                                                           \
-        static constexpr const char* spelling = " " #op " ";                \
-        template <class L, class R>                                         \
-        TARE_DETAIL_INLINE static auto apply(L& left, R& right)             \
-            -> decltype(static_cast<bool>(left op right)) {                 \
-            return static_cast<bool>(left op right);                        \
-        }                                                                   \
-        template <class L>                                                  \
-        static bool against_zero(L&& left) {                                \
-            return left op 0;                                               \
-        }                                                                   \
-        template <class R>                                                  \
-        static bool zero_against(R& right) {                                \
-            return 0 op right;                                              \
-        }                                                                   \
-    };                                                                      \
-    template <class L, class R, typename held<R>::by_value = 0>             \
-    comparison<name, L, R> operator op(operand<L> left, R right) {          \
-        return {{static_cast<L&&>(left.value)}, {right}};                   \
-    }                                                                       \
-    template <class L, class R, typename held<R>::by_reference = 0>         \
-    comparison<name, L, R&&> operator op(operand<L>&& left, R&& right) {    \
-        return {{static_cast<L&&>(left.value)}, {static_cast<R&&>(right)}}; \
-    }
-
-TARE_DETAIL_COMPARISON(equal, ==)
-TARE_DETAIL_COMPARISON(unequal, !=)
-TARE_DETAIL_COMPARISON(below, <)
-TARE_DETAIL_COMPARISON(at_most, <=)
-TARE_DETAIL_COMPARISON(above, >)
-TARE_DETAIL_COMPARISON(at_least, >=)
-#undef TARE_DETAIL_COMPARISON
-
-// Operators that bind no tighter than the capture are applied, and their result captured in turn.
-#define TARE_DETAIL_PASS_THROUGH(op)                                                            \
-    template <class L, class R, typename held<R>::by_value = 0>                                 \
-    auto operator op(operand<L>&& left, R right) {                                              \
-        return operand<decltype(declval<L>() op right)>{static_cast<L&&>(left.value) op right}; \
-    }                                                                                           \
-    template <class L, class R, typename held<R>::by_reference = 0>                             \
-    auto operator op(operand<L>&& left, R&& right) {                                            \
-        return operand<decltype(declval<L>() op declval<R>())>{static_cast<L&&>(left.value)     \
-                                                                   op static_cast<R&&>(right)}; \
-    }
-
-TARE_DETAIL_PASS_THROUGH(<<)
-TARE_DETAIL_PASS_THROUGH(>>)
-TARE_DETAIL_PASS_THROUGH(&)
-TARE_DETAIL_PASS_THROUGH(|)
-TARE_DETAIL_PASS_THROUGH(^)
-#ifdef __cpp_impl_three_way_comparison
-// clang-format off
-TARE_DETAIL_PASS_THROUGH(<=>)
-// clang-format on
-#endif
-#undef TARE_DETAIL_PASS_THROUGH
-
-// `stream >> number` must write to the caller's variable, not to a copy.
-template <class L, class R, typename held<L>::by_reference = 0, typename held<R>::by_value = 0,
-          only_if<!is_same<const R, R>> = 0>
-auto operator>>(operand<L&>&& left, R& right) {
-    return operand<decltype(left.value >> right)>{left.value >> right};
-}
-
-// In `TARE_CHECK(got, want)` or `TARE_CHECK(a == b, "why")` the comma would discard the real test.
-template <class T, class Last, only_if<!is_same<bare<Last>, bool>> = 0>
-bool operator,(operand<T>&&, Last&&) {
-    static_assert(never<Last>, "tare: a check takes one expression; see TARE_CONTEXT");
-    return false;
-}
-
-template <class Op, class L, class R, class Last>
-bool operator,(comparison<Op, L, R>&&, Last&&) {
-    static_assert(never<Last>, "tare: a check takes one expression; see TARE_CONTEXT");
-    return false;
-}
-
-}
-
-TARE_DETAIL_USER_VALUES_END
-#endif
-
 #ifndef TARE_DETAIL_HAS_CHECK_CHECK_HPP
 #define TARE_DETAIL_HAS_CHECK_CHECK_HPP
 // TARE_CHECK, TARE_REQUIRE, and the macros that fail, skip and give context.
@@ -5850,9 +5947,9 @@ using shown_as =
 // calls as few templates as it can: at -O0 each is a function to compile.
 template <class Op, class L, class R>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<Op, L, R> both) {
-    if (holds<Op>(both.left.value, both.right.value)) return true;
-    const shown_as<bare<L>, bare<R>> left = both.left.value;
-    const shown_as<bare<R>, bare<L>> right = both.right.value;
+    if (holds<Op, L, R>(both.left.value, both.right.value)) return true;
+    const shown_as<bare<L>, bare<R>> left = const_cast<const bare<L>&>(both.left.value);
+    const shown_as<bare<R>, bare<L>> right = const_cast<const bare<R>&>(both.right.value);
     const operands values{{print_erased<bare<decltype(left)>>, __builtin_addressof(left)},
                           Op::spelling,
                           {print_erased<bare<decltype(right)>>, __builtin_addressof(right)}};
@@ -5861,8 +5958,8 @@ TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<O
 
 template <class T>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, operand<T> one) {
-    if (static_cast<bool>(one.value)) return true;
-    const shown_as<bare<T>, void> value = one.value;
+    if (static_cast<bool>(static_cast<T&&>(one.value))) return true;
+    const shown_as<bare<T>, void> value = const_cast<const bare<T>&>(one.value);
     const operands values{
         {print_erased<bare<decltype(value)>>, __builtin_addressof(value)}, nullptr, {}};
     return fail_check(file, site, {operands::write, &values});
@@ -5961,22 +6058,23 @@ TARE_DETAIL_COLD inline void fail_throws(const char* file, const char* site, boo
 
 #ifdef __cpp_exceptions
 
-#define TARE_DETAIL_THROWS(then, Type, text, ...)                                                 \
-    do {                                                                                          \
-        using tare_wanted = ::tare::detail::bare<Type>;                                           \
-        try {                                                                                     \
-            static_cast<void>((__VA_ARGS__));                                                     \
-            if constexpr (!::tare::detail::is_same<tare_wanted, ::tare::detail::no_exception>) {  \
-                ::tare::detail::fail_throws(TARE_DETAIL_SITE(then, text), false);                 \
-            }                                                                                     \
-        } catch (const ::tare::detail::case_ended&) {                                             \
-            throw;                                                                                \
-        } catch (const tare_wanted&) {                                                            \
-        } catch (...) {                                                                           \
-            if constexpr (!::tare::detail::is_same<tare_wanted, ::tare::detail::any_exception>) { \
-                ::tare::detail::fail_throws(TARE_DETAIL_SITE(then, text), true);                  \
-            }                                                                                     \
-        }                                                                                         \
+#define TARE_DETAIL_THROWS(then, Type, text, ...)                                    \
+    do {                                                                             \
+        try {                                                                        \
+            static_cast<void>((__VA_ARGS__));                                        \
+            if constexpr (!::tare::detail::is_same<::tare::detail::bare<Type>,       \
+                                                   ::tare::detail::no_exception>) {  \
+                ::tare::detail::fail_throws(TARE_DETAIL_SITE(then, text), false);    \
+            }                                                                        \
+        } catch (const ::tare::detail::case_ended&) {                                \
+            throw;                                                                   \
+        } catch (const ::tare::detail::bare<Type>&) {                                \
+        } catch (...) {                                                              \
+            if constexpr (!::tare::detail::is_same<::tare::detail::bare<Type>,       \
+                                                   ::tare::detail::any_exception>) { \
+                ::tare::detail::fail_throws(TARE_DETAIL_SITE(then, text), true);     \
+            }                                                                        \
+        }                                                                            \
     } while (false)
 
 #else
@@ -6026,17 +6124,38 @@ namespace tare::detail::os {
 #ifdef __cpp_exceptions
 inline namespace with_exceptions {
 
-/// Calls `body`. A stray exception goes to `on_stray`, inside its handler; or on, if that is null.
-inline void call_catching(void (*body)(void*), void (*on_stray)(void*), void* context) {
+/// Calls `body`, and returns false if `case_ended` came out of it. A stray exception goes to
+/// `on_stray`, inside its handler; or on, if that is null.
+inline bool call_catching(void (*body)(void*), void (*on_stray)(void*), void* context) {
     try {
-        if (on_stray == nullptr) return body(context);
+        if (on_stray == nullptr) {
+            body(context);
+            return true;
+        }
         try {
             body(context);
         } catch (const case_ended&) {
+            return false;
         } catch (...) {
             on_stray(context);
         }
+        return true;
     } catch (const case_ended&) {
+        return false;
+    }
+}
+
+/// In a terminate handler: whether what cannot go on is a `case_ended`, and nothing else.
+TARE_DETAIL_COLD inline bool is_stuck_ending_case() noexcept {
+    // GCC may call the handler without having caught the exception.
+    if (abi::__cxa_current_exception_type() == nullptr)
+        return case_ended::in_flight > 0 && std::uncaught_exceptions() == 1;
+    try {
+        throw;
+    } catch (const case_ended&) {
+        return true;
+    } catch (...) {
+        return false;
     }
 }
 
@@ -6060,7 +6179,11 @@ TARE_DETAIL_COLD inline void write_exception_message(writer& out) {
 #else
 inline namespace without_exceptions {
 
-inline void call_catching(void (*body)(void*), void (*)(void*), void* context) { body(context); }
+inline bool call_catching(void (*body)(void*), void (*)(void*), void* context) {
+    body(context);
+    return true;
+}
+inline bool is_stuck_ending_case() noexcept { return false; }
 inline void throw_case_ended() {}
 inline void write_exception_message(writer&) {}
 
@@ -6099,6 +6222,7 @@ namespace tare::detail {
     ::setrlimit(RLIMIT_CORE, &no_core);
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     os::send_output_to(output);
+    std::setvbuf(stdout, nullptr, _IONBF, 0);
     struct attempt {
         void (*statement)(void*);
         void* context;
@@ -6116,7 +6240,6 @@ namespace tare::detail {
         &tried);
     os::write_all(survival,
                   tried.ending.buffered().size != 0 ? tried.ending.buffered() : "it did not die");
-    std::fflush(stdout);
     std::_Exit(0);
 }
 
@@ -6125,6 +6248,9 @@ TARE_DETAIL_COLD inline bool dies(void (*statement)(void*), void* context, text_
                                   writer& instead, std::atomic<uint64>& failed_checks) {
     const os::descriptor output(os::scratch_file());
     const os::descriptor survival(os::scratch_file());
+    os::signal_actions waitable;  // With SIGCHLD ignored, a child leaves no status.
+    waitable.handle(
+        SIGCHLD, [](int, siginfo_t*, void*) {}, SA_RESTART, true);
     const uint64 failed_before = failed_checks;
     const pid_t child = output.is_open() && survival.is_open() ? os::fork_cleanly() : -1;
     if (child < 0) {
@@ -6402,6 +6528,27 @@ TARE_DETAIL_COLD inline void write_columns(writer& out, const shape& node) {
         write_columns(out << ", ", *node.right);
 }
 
+/// The place of a named column among those of `node`, counting up `passed`; false if it has none.
+TARE_DETAIL_COLD inline bool find_column(const shape& node, text_view column, size_t& passed) {
+    if (node.left == nullptr)
+        return ++passed != 0 && node.column != nullptr && column == node.column;
+    return find_column(*node.left, column, passed) ||
+           ((node.kind == shape::product || node.kind == shape::zipped) &&
+            find_column(*node.right, column, passed));
+}
+
+/// Whether a column under `part`, which is in `a`, has another place in `b`. Columns are passed by
+/// place, so `m * n + n * m` would swap them.
+TARE_DETAIL_COLD inline bool moves_a_column(const shape& part, const shape& a, const shape& b) {
+    if (part.left != nullptr)
+        return moves_a_column(*part.left, a, b) ||
+               (part.right != nullptr && moves_a_column(*part.right, a, b));
+    size_t in_a = 0;
+    size_t in_b = 0;
+    return part.column != nullptr && find_column(a, part.column, in_a) &&
+           find_column(b, part.column, in_b) && in_a != in_b;
+}
+
 /// Works out the size of every node. Returns false, and says why, if the dataset is unusable.
 TARE_DETAIL_COLD inline bool check_shape(shape& node, writer& why) {
     if (node.left != nullptr && !check_shape(*node.left, why)) return false;
@@ -6412,6 +6559,9 @@ TARE_DETAIL_COLD inline bool check_shape(shape& node, writer& why) {
         node.kind == shape::product
             ? __builtin_mul_overflow(left, right, &node.size)
             : __builtin_add_overflow(left, node.kind == shape::zipped ? 0 : right, &node.size);
+    if (node.kind == shape::concatenation && moves_a_column(*node.left, *node.left, *node.right)) {
+        node.problem = "is joined by + to one with its columns in another order";
+    }
     const bool unequal = node.kind == shape::zipped && left != right;
     if (!overflows && !unequal && node.problem == nullptr && node.size != 0) return true;
     write_columns(why << "the dataset of ", node);
@@ -6453,6 +6603,24 @@ inline mode mode_of_row(const shape& rows, size_t row) {
     };
     for_each_part(rows, row, visit);
     return found;
+}
+
+/// How many rows from `row` on are sure to have the mode that it has.
+TARE_DETAIL_NOINLINE inline size_t rows_in_one_mode(const shape& node, size_t row) {
+    if (node.run_in == mode::nightly || !has_modes(&node)) return node.size - row;
+    if (node.kind == shape::marked) return rows_in_one_mode(*node.left, row);
+    if (node.kind == shape::concatenation) {
+        return row < node.left->size ? rows_in_one_mode(*node.left, row)
+                                     : rows_in_one_mode(*node.right, row - node.left->size);
+    }
+    const size_t inner = node.right->size;
+    const size_t outer_row = node.kind == shape::product ? row / inner : row;
+    const size_t on_left = rows_in_one_mode(*node.left, outer_row);
+    const size_t on_right = rows_in_one_mode(*node.right, row % inner);
+    if (node.kind == shape::zipped) return on_left < on_right ? on_left : on_right;
+    const bool right_matters = rows_in_one_mode(*node.right, 0) != inner &&
+                               mode_of_row(*node.left, outer_row) != mode::nightly;
+    return right_matters ? on_right : on_left * inner - row % inner;
 }
 
 inline void write_leaf_name(writer& out, const shape& leaf, size_t row) {
@@ -6645,11 +6813,9 @@ TARE_DETAIL_COLD inline void find_rows(const shape& node, string_view name, list
     }
 }
 
-/// Looks for two selected rows of one case that share a name, and hashes the names on the way.
+/// Looks for two selected rows of one case that share a name.
 class duplicate_finder {
 public:
-    uint64 fingerprint = 0;
-
     /// The rows are those of `selected` from rank `first_rank` on, less `first_id`.
     TARE_DETAIL_COLD bool find(const shape& rows, const id_set& selected, uint64 first_rank,
                                uint64 first_id, std::string& name) {
@@ -6666,8 +6832,6 @@ public:
 private:
     /// False means only that it could not be shown cheaply.
     TARE_DETAIL_COLD bool is_distinct_by_parts(const shape& node) {
-        fingerprint = hash(hash(hash(hash(fingerprint, node.size), node.first), node.step),
-                           node.column != nullptr ? node.column : "");
         if (node.kind == shape::integers) return true;
         if (node.kind == shape::marked) return is_distinct_by_parts(*node.left);
         if (node.kind == shape::product || node.kind == shape::zipped) {
@@ -6701,7 +6865,6 @@ private:
         for (uint64 i = 0; i < count; ++i) {
             const string_view text = name_of(rows, row_at(context, i));
             const uint64 code = hash(0, text);
-            fingerprint = hash(fingerprint, code);
             has_colon_ = has_colon_ || text.find(':') != string_view::npos;
             const auto tag = static_cast<unsigned>(code >> 32) | 1U;
             size_t slot = static_cast<unsigned>(code) % table.size();
@@ -6756,6 +6919,10 @@ struct listed_case {
 class text_pool {
 public:
     TARE_DETAIL_COLD const std::string& keep(string_view text) {
+        // Every row of a case tends to ask for the same few.
+        for (size_t back = 1; back <= 8 && back <= texts_.size(); ++back) {
+            if (texts_[texts_.size() - back] == text) return texts_[texts_.size() - back];
+        }
         append(texts_, "");
         // Off the small-string buffer, the bytes do not move with the string.
         texts_.back().reserve(sizeof(std::string) + text.size());
@@ -7383,8 +7550,16 @@ public:
         return adopt(::fcntl(fd, F_DUPFD_CLOEXEC, 3));
     }
 
-    TARE_DETAIL_COLD problem open(const std::string& path) noexcept {
-        path_ = path;
+    TARE_DETAIL_COLD problem open(const std::string& given) noexcept {
+        path_ = given;
+        // A socket cannot be opened by this name, and a file would be opened anew, at its start.
+        uint64 inherited = 0;
+        is_stream_ = starts_with(given, "/dev/fd/") &&
+                     parse_integer(given.c_str() + 8, inherited) && inherited < INT_MAX;
+        if (is_stream_) return adopt(::fcntl(static_cast<int>(inherited), F_DUPFD_CLOEXEC, 3));
+        // Absolute, since a case may change the working folder.
+        const std::string& path = full_path_ =
+            given[0] == '/' ? given : concat({absolute_path("."), "/", given});
         struct stat entry {};
         struct stat target {};
         const bool has_entry = ::lstat(path.c_str(), &entry) == 0;
@@ -7423,7 +7598,7 @@ public:
         if (link_target_.is_open() && error == 0) error = write_to_link_target();
         if (!file.reset() && error == 0) error = errno;
         if (error == 0 && !draft_path_.empty() &&
-            std::rename(draft_path_.c_str(), path_.c_str()) != 0)
+            std::rename(draft_path_.c_str(), full_path_.c_str()) != 0)
             error = errno;
         abandon();
         return error == 0 ? problem() : describe_error();
@@ -7466,6 +7641,7 @@ private:
     }
 
     std::string path_;
+    std::string full_path_;
     std::string draft_path_;
     descriptor link_target_;
     bool is_stream_ = false;
@@ -8198,7 +8374,8 @@ public:
     selection(const catalogue& all, const run_options& options) : all_(all), options_(options) {}
     TARE_DETAIL_COLD ~selection() {}  // NOLINT(modernize-use-equals-default): compiled once.
 
-    TARE_DETAIL_COLD problem make() {
+    TARE_DETAIL_COLD problem make(bool checks_names) {
+        checks_names_ = checks_names;
         filter_was_met_.grow_to(options_.filters.size());
         name_was_met_.grow_to(options_.exact_names.size());
         for (size_t i = 0; i < options_.exact_names.size(); ++i)
@@ -8208,7 +8385,7 @@ public:
             problem trouble = select_from(each);
             if (!trouble.empty()) return concat({each.place(), ": ", trouble});
         }
-        fingerprint = hash(duplicates_.fingerprint, ids.fingerprint());
+        fingerprint = hash(fingerprint, ids.fingerprint());
         return explain_what_was_not_met();
     }
 
@@ -8234,19 +8411,33 @@ private:
 
     TARE_DETAIL_COLD problem select_from(const listed_case& each) {
         prefix_ = concat({each.name, "@"});
-        if (!look_at_patterns(each)) return {};
-        varies_ =
-            each.rows() != nullptr && (each.opened->marks_differ_by_row || has_modes(each.rows()));
-        if (!varies_ && !needs_names_ && names_.empty() && !is_in_mode(each.marks_of(0))) return {};
+        looked_at_ = 0;
+        list<uint64> named_rows;
+        problem trouble = names_.empty() ? problem() : find_named_rows(each, named_rows);
+        if (!trouble.empty() || !look_at_patterns(each)) return trouble;
         const uint64 first_rank = ids.size();
-        problem trouble = names_.empty() ? select_by_id(each) : select_by_name(each);
+        if (names_.empty()) trouble = select_by_id(each);
+        select_by_name(each, named_rows);
         if (!trouble.empty() || ids.size() == first_rank) return trouble;
-        duplicates_.fingerprint = hash(duplicates_.fingerprint, each.name);
+        add_to_fingerprint(each, first_rank);
         std::string twice;
-        if (each.rows() == nullptr || !names_.empty() ||
-            !duplicates_.find(*each.rows(), ids, first_rank, each.first_id, twice))
-            return {};
-        return duplicate_row(twice);
+        const bool may_have_twins = checks_names_ && each.rows() != nullptr && names_.empty();
+        return may_have_twins &&
+                       duplicates_.find(*each.rows(), ids, first_rank, each.first_id, twice)
+                   ? duplicate_row(twice)
+                   : problem();
+    }
+
+    /// Each new worker pays for this, so of a large case only an even sample is named.
+    TARE_DETAIL_COLD void add_to_fingerprint(const listed_case& each, uint64 first_rank) {
+        fingerprint = hash(fingerprint, each.name);
+        const uint64 stride = (ids.size() - first_rank) / 2048 * 2 + 1;
+        for (uint64 rank = first_rank; each.rows() != nullptr && rank < ids.size();
+             rank += stride) {
+            fingerprint =
+                hash(fingerprint,
+                     name_of_(*each.rows(), static_cast<size_t>(ids[rank] - each.first_id)));
+        }
     }
 
     TARE_DETAIL_COLD problem duplicate_row(string_view row_name) const {
@@ -8285,16 +8476,13 @@ private:
         return {};
     }
 
-    TARE_DETAIL_COLD problem select_by_name(const listed_case& each) {
-        list<uint64> rows;
-        problem trouble = find_named_rows(each, rows);
+    TARE_DETAIL_COLD void select_by_name(const listed_case& each, const list<uint64>& rows) {
         sort<uint64, compare_numbers<uint64>>(rows.begin(), rows.size());
         for (size_t i = 0; i < rows.size(); ++i) {
             const uint64 id = each.first_id + rows[i];
             const bool is_new = i == 0 || rows[i] != rows[i - 1];
             if (is_new && wanted_ids_from(id).first == id) select_between(each, rows[i], rows[i]);
         }
-        return trouble;
     }
 
     /// The next ids, from `id` on, that `--filter-id` allows.
@@ -8353,21 +8541,39 @@ private:
 
     TARE_DETAIL_NOINLINE problem select_between(const listed_case& each, uint64 first,
                                                 uint64 last) {
-        if (last - first >= most_rows) {
-            return concat(
-                {"'", each.name, "' has ", last - first + 1,
-                 " rows to run or to match, and the limit is ", most_rows,
-                 "; pick rows with --case or --filter-id, or leave it out with --exclude"});
+        const bool goes_by_row =
+            needs_names_ || (each.rows() != nullptr && each.opened->marks_differ_by_row);
+        for (uint64 row = first, count = 0; row <= last; row += count) {
+            const auto at = static_cast<size_t>(row);
+            count = each.rows() != nullptr ? rows_in_one_mode(*each.rows(), at) : 1;
+            if (count > last - row) count = last - row + 1;
+            // No predicate can bring a nightly row back.
+            const bool is_nightly =
+                each.rows() != nullptr && mode_of_row(*each.rows(), at) == mode::nightly;
+            if (is_nightly && options_.mode == run_mode::precommit &&
+                (!needs_names_ || count > most_rows / 100)) {
+                mode_left_some_out_ = true;
+                continue;
+            }
+            if (!goes_by_row && !is_in_mode(each.marks_of(at))) continue;
+            if (count > most_rows - looked_at_) {
+                return concat(
+                    {"'", each.name, "' has too many rows to run or to match: the limit is ",
+                     most_rows,
+                     "; pick rows with --case or --filter-id, or leave it out with --exclude"});
+            }
+            looked_at_ += count;
+            goes_by_row ? select_one_by_one(each, at, at + static_cast<size_t>(count))
+                        : ids.add(each.first_id + row, count);
         }
-        if (!varies_ && !needs_names_) {
-            if (is_in_mode(each.marks_of(0))) ids.add(each.first_id + first, last - first + 1);
-            return {};
-        }
-        for (auto row = static_cast<size_t>(first); row <= last; ++row) {
+        return {};
+    }
+
+    TARE_DETAIL_NOINLINE void select_one_by_one(const listed_case& each, size_t first, size_t end) {
+        for (size_t row = first; row < end; ++row) {
             if (needs_names_ && !passes_patterns(name_of_(*each.rows(), row, prefix_))) continue;
             if (is_in_mode(each.marks_of(row))) ids.add(each.first_id + row, 1);
         }
-        return {};
     }
 
     bool passes_patterns(string_view name) {
@@ -8406,8 +8612,7 @@ private:
             if (filter_was_met_[i] == 0)
                 return no_match("no case matches --filter='", options_.filters[i]);
         }
-        for (size_t i = 0;
-             i < names_.size() && options_.filters.empty() && options_.excludes.empty(); ++i) {
+        for (size_t i = 0; i < names_.size(); ++i) {
             if (name_was_met_[i] == 0)
                 return no_match("no case is named '", options_.exact_names[i]);
         }
@@ -8445,13 +8650,14 @@ private:
     list<uint64> name_was_met_;
     duplicate_finder duplicates_;
     row_namer name_of_;
+    bool checks_names_ = true;
     bool mode_left_some_out_ = false;
 
     // Of the case at hand.
     std::string prefix_;
     bool passes_filters_ = false;
     bool needs_names_ = false;
-    bool varies_ = false;
+    uint64 looked_at_ = 0;
 };
 
 }
@@ -8478,9 +8684,9 @@ public:
     explicit plan(const run_options& options) : options_(options), selected_(all, options) {}
 
     /// Call once the catalogue is gathered and its cases are opened.
-    TARE_DETAIL_COLD problem select() {
+    TARE_DETAIL_COLD problem select(bool checks_names) {
         problem trouble = all.number();
-        if (trouble.empty()) trouble = selected_.make();
+        if (trouble.empty()) trouble = selected_.make(checks_names);
         // A shard takes every Nth row, which spreads a slow case's rows over them all.
         in_shard_ = (selected_.ids.size() + options_.shards - options_.shard) / options_.shards;
         if (__builtin_mul_overflow(in_shard_, options_.repeat, &size_))
@@ -8575,7 +8781,7 @@ protected:
     virtual void deliver(text_view events) = 0;
     virtual bool claim(uint64& position) = 0;
     /// The row's last event is next.
-    virtual void before_end(int64 /*ticks*/) {}
+    virtual void before_end() {}
     /// The row's last event is delivered.
     virtual void after_end(status) {}
     virtual void run_alone(bool) {}
@@ -8584,14 +8790,22 @@ protected:
     /// Whether a case built without exceptions ends by a jump, where otherwise it would `leave`.
     virtual bool jumps_out_of_cases() const = 0;
 
-    /// Evaluates the datasets and selects the rows.
-    TARE_DETAIL_COLD problem make_plan() {
+    /// Evaluates the datasets and selects the rows. Only one process need look for duplicate names.
+    TARE_DETAIL_COLD problem make_plan(bool checks_names = true) {
         problem trouble = plan_.all.gather();
         for (size_t i = 0; i < plan_.all.cases.size() && trouble.empty(); ++i)
             trouble = open_case(plan_.all.cases[i]);
         if (!trouble.empty()) return trouble;
         slot_.activity.set([](writer& out) { out << "selecting rows"; });
-        trouble = run_preparation([&] { selection_trouble_ = plan_.select(); });
+        bool is_selected = false;
+        trouble = run_preparation([&] {
+            selection_trouble_ = plan_.select(checks_names);
+            is_selected = true;
+        });
+        if (trouble.empty() && !is_selected)
+            trouble =
+                concat({"a predicate or a row cannot skip its case, as a dataset expression can: ",
+                        reason_});
         is_planning_ = false;
         return trouble.empty() ? selection_trouble_ : trouble;
     }
@@ -8646,7 +8860,7 @@ protected:
     TARE_DETAIL_NOINLINE void end_row() {
         const auto ticks = static_cast<int64>(os::ticks() - row_started_);
         const auto nanoseconds = static_cast<uint64>(ticks > 0 ? rate_.nanoseconds(ticks) : 0);
-        before_end(ticks);
+        before_end();
         if (slot_.failures_in_children.load(std::memory_order_relaxed) != 0)
             note_failures_in_children();
         // A row can also overrun by too little for anyone to have stopped it.
@@ -8734,7 +8948,8 @@ private:
         const char* const mode_name = row_marks.run_in == mode::nightly     ? "nightly"
                                       : row_marks.run_in == mode::precommit ? "precommit"
                                                                             : "";
-        (event(events_, "case") << position << row_.id() << plan_.name_of(row_) << mode_name)
+        const string_view name = plan_.name_of(row_);
+        (event(events_, "case") << position << row_.id() << name << mode_name)
                 .encoded(encoded_place())
             << timeout_;
     }
@@ -8797,30 +9012,38 @@ private:
     TARE_DETAIL_NOINLINE void run_guarded(void (*body)(void*), void* context) {
         const context_line* const outer_context = context_line::innermost;
         const probe* const outer_scope = open_scope;
+        has_asked_to_end_ = false;
+        case_ended::in_flight = 0;
         if (_setjmp(escape_) ==
             0) {  // NOLINT(cert-err52-cpp): the only way out without exceptions.
-            os::call_catching(body, options_.throw_errors ? nullptr : on_stray_exception, context);
+            const bool has_returned = os::call_catching(
+                body, options_.throw_errors ? nullptr : on_stray_exception, context);
+            if (!has_returned && !has_asked_to_end_)
+                note_stray("an earlier case's fatal check or skip was kept and thrown again");
             return;
         }
         // The jump has skipped the destructors that would have done this.
         context_line::innermost = outer_context;
         while (open_scope != outer_scope && open_scope->parent != nullptr) close_scope(*open_scope);
-        case_ended::in_flight = 0;
     }
 
     TARE_DETAIL_COLD static void on_stray_exception(void*) {
         buffered_writer<2048> cause;
         os::describe_current_exception(cause << "uncaught exception ");
+        current->note_stray(view_of(cause.buffered()));
+    }
+
+    TARE_DETAIL_COLD void note_stray(string_view cause) {
         if (is_forked_child) std::abort();
-        const os::held_lock held(current->lock_);
-        if (current->is_planning_) current->planning_trouble_ = view_of(cause.buffered());
-        if (!current->is_planning_)
-            current->note_fault(&case_facts::crashed, view_of(cause.buffered()));
+        const os::held_lock held(lock_);
+        if (is_planning_) planning_trouble_ = cause;
+        if (!is_planning_) note_fault(&case_facts::crashed, cause);
     }
 
     [[noreturn]] TARE_DETAIL_COLD static void on_terminate() {
         // A fatal check has met a destructor or a `noexcept` function on its way out.
-        if (case_ended::in_flight != 0) on_end_case(false);
+        if (current->is_on_own_thread() && current->has_asked_to_end_ && os::is_stuck_ending_case())
+            on_end_case(false);
         if (!is_forked_child && os::is_handling_exception()) {
             current->slot_.cause.set(
                 [](writer& out) { os::describe_current_exception(out << "uncaught exception "); });
@@ -8883,6 +9106,7 @@ private:
         executor& self = *current;
         if (is_forked_child) platform::exit_failing();
         if (self.is_on_own_thread()) {
+            self.has_asked_to_end_ = true;
             if (can_unwind) os::throw_case_ended();
             if (self.is_planning_ || self.jumps_out_of_cases()) _longjmp(self.escape_, 1);
         }
@@ -8892,9 +9116,8 @@ private:
     TARE_DETAIL_COLD static const char* on_find_asset(text_view name, const char* file,
                                                       unsigned line, bool can_unwind) {
         executor& self = *current;
-        const std::string& folder = self.options_.assets;
-        const std::string path =
-            concat({folder, folder.empty() || folder.back() == '/' ? "" : "/", name});
+        const std::string& folder = self.assets_folder_;
+        const std::string path = concat({folder, folder.back() == '/' ? "" : "/", name});
         if (os::exists(path.c_str())) {
             const os::held_lock held(self.lock_);
             return self.asset_paths_.keep(path).c_str();
@@ -8925,10 +9148,14 @@ private:
     iterations iterations_;
     planned_row row_{};
     case_facts facts_;
+    bool has_asked_to_end_ = false;
     std::string reason_;
     const char* expected_because_ = nullptr;
     const listed_case* placed_case_ = nullptr;
     std::string place_;
+    /// Absolute, since a case may change the working folder.
+    std::string assets_folder_ =
+        os::absolute_path(options_.assets.empty() ? "." : options_.assets.c_str());
     text_pool asset_paths_;
     problem planning_trouble_;
     problem selection_trouble_;
@@ -9729,7 +9956,7 @@ private:
         return next_position_ < plan_.size() && ++next_position_ != 0;
     }
 
-    void before_end(int64) override { os::flush_output_if_free(); }
+    void before_end() override { os::flush_output_if_free(); }
     void after_end(status) override { stream_.reports().flush_streams(); }
     bool jumps_out_of_cases() const override { return true; }
 
@@ -10160,9 +10387,10 @@ private:
           crashes_(on_crash, true) {
         // A line printed just before a crash must not be lost with the buffer.
         static char line_buffer[BUFSIZ];
-        std::fflush(stdout);
+        os::flush_output_if_free();
         std::setvbuf(stdout, line_buffer, _IOLBF, sizeof line_buffer);
         os::prepare_stack_traces();
+        ::on_exit(on_exit, nullptr);
         // A restarted program has printed again whatever `main` prints before the run.
         read_output([](void*, text_view) {});
         slot_.has_attached = true;
@@ -10176,7 +10404,7 @@ private:
 
     TARE_DETAIL_COLD void work() noexcept {
         wait_for_turn(0);
-        problem trouble = make_plan();
+        problem trouble = make_plan(board_.plan_fingerprint == 0);
         uint64 agreed = 0;
         const uint64 own = hash(plan_.fingerprint(), plan_.all.row_count) | 1;
         if (trouble.empty() && !board_.plan_fingerprint.compare_exchange_strong(agreed, own) &&
@@ -10186,7 +10414,7 @@ private:
                 "the same rows each time it is evaluated with the same tare::seed()";
         }
         lock_.lock();
-        before_end(system_call_ticks_);
+        before_end();
         trouble.empty() ? write_plan_event() : write_error_event(not_done_as_asked, trouble);
         lock_.unlock();
         if (trouble.empty()) run_rows();
@@ -10260,10 +10488,9 @@ private:
 
     /// Looking in the pipe would double the cost of a short row. But a row that took less time
     /// than the cheapest system call cannot have written to it.
-    void before_end(int64 ticks) override {
-        const bool is_buffered = os::has_buffered_output();
-        if (is_buffered) os::flush_output_if_free();
-        if (!is_buffered && ticks < system_call_ticks_) return;
+    void before_end() override {
+        os::flush_output_if_free();
+        if (static_cast<int64>(os::ticks() - row_started_) < system_call_ticks_) return;
         read_output([](void* self, text_view bytes) {
             event(static_cast<worker*>(self)->events_, "output") << bytes;
         });
@@ -10288,6 +10515,13 @@ private:
     }
 
     bool jumps_out_of_cases() const override { return false; }
+
+    /// After a case's `exit`, static destructors would remove what later cases still need.
+    TARE_DETAIL_COLD static void on_exit(int status, void*) noexcept {
+        if (is_forked_child || static_cast<worker*>(current)->slot_.is_leaving) return;
+        os::flush_output_if_free();
+        os::exit_abruptly(status);
+    }
 
     TARE_DETAIL_NOINLINE static void on_crash(int signal, siginfo_t* fault, void*) noexcept {
         auto& self = *static_cast<worker*>(current);
@@ -10736,6 +10970,11 @@ public:
             obstacle = concat({"the program has threads, and cannot be started again: ",
                                os::error_text(board_->exec_error)});
         }
+        if (obstacle.empty() && restarts_ && !board_->slot(0).has_attached &&
+            !stream_.has_begun() && interrupts_seen_ == 0) {
+            obstacle =
+                concat({"the program has threads, and when it was started again ", refusal_});
+        }
         if (!obstacle.empty()) return not_done_as_asked;
         if (interrupts_seen_ != 0 && refusal_.empty()) refusal_ = interruption_message();
         if (!stream_.has_begun()) return stream_.refuse(refusal_);
@@ -10842,7 +11081,7 @@ private:
 
     TARE_DETAIL_COLD void bury(size_t index) noexcept {
         worker_process& dead = workers_[index];
-        --living_;
+        if (--living_ == 0) orphans_.clear();
         if (dead.feed.is_in_case()) {
             if (went_wrong(dead.end_open_case(stack_namer_)) && options_.stop_on_error)
                 board_->is_stopping = true;
@@ -10914,6 +11153,7 @@ private:
     buffer<worker_process, 0> workers_;
     buffer<pollfd, 0> watched_;
     os::wake_ups wake_ups_{true};
+    os::orphanage orphans_;
     os::shared_memory memory_;
     os::stack_namer stack_namer_;
     worker_invitation invitation_;
@@ -10961,12 +11201,12 @@ TARE_DETAIL_COLD inline problem complete(run_options& options) noexcept {
 class diverted_output {
 public:
     TARE_DETAIL_COLD explicit diverted_output(bool is_needed) noexcept {
-        std::fflush(stdout);
+        os::flush_output_if_free();
         if (is_needed) original_.reset(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
         if (is_needed) ::dup2(STDERR_FILENO, STDOUT_FILENO);
     }
     TARE_DETAIL_COLD ~diverted_output() {
-        std::fflush(stdout);
+        os::flush_output_if_free();
         if (original_.is_open()) ::dup2(original_.get(), STDOUT_FILENO);
     }
 
@@ -11024,7 +11264,7 @@ TARE_DETAIL_COLD inline int run_with(const char* program, const strings& argumen
         return all_is_well;  // An earlier run, which the supervisor has already made.
     }
     os::fill_closed_standard_descriptors();
-    std::fflush(stdout);
+    os::flush_output_if_free();
     run_options options;
     options.program = program;
     report_set reports;
@@ -11369,8 +11609,14 @@ private:
     void count_rows(T last, bool descends) {
         const wide span = descends ? wide(first_) - wide(last) : wide(last) - wide(first_);
         const wide stride = descends ? 0 - step_ : step_;
-        // The allowance keeps rounding from adding a row at `last`, as in (1.0, 1.3, 0.1).
-        const wide whole_steps = is_integer<T> ? (span - 1) / stride : span / stride - wide(1e-4);
+        wide whole_steps = (span - 1) / stride;
+        if constexpr (is_real<T>) {
+            // Rounding must not add a row at `last`, as it would in (1.0, 1.3, 0.1).
+            const T magnitude = (first_ < 0 ? -first_ : first_) + (last < 0 ? -last : last);
+            const T allowance =
+                magnitude / stride * (sizeof(T) == sizeof(float) ? T(4e-7) : T(8e-16));
+            whole_steps = span / stride - (allowance < T(0.5) ? allowance : T(0.5));
+        }
         constexpr size_t most = ~size_t{0};
         if (whole_steps < static_cast<wide>(most)) {
             size_ = static_cast<size_t>(whole_steps) + 1;

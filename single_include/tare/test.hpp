@@ -455,7 +455,15 @@ using string_bytes = decltype(text_view(declval<const T&>().data(), T::npos));
 template <class T>
 using path_bytes = decltype(text_view(declval<const T&>().c_str()));
 template <class T>
-using elements_of = decltype(*declval<const T&>().begin(), declval<const T&>().end());
+using begin_of = decltype(declval<const T&>().begin());
+template <class T>
+using elements_of = decltype(void(*++declval<begin_of<T>&>()),
+                             declval<begin_of<T>&>() != declval<const T&>().end());
+template <class T>
+using number_in =
+    char[is_integer<decltype(+declval<const T&>())> || is_real<decltype(+declval<const T&>())>
+             ? 1
+             : -1];
 template <class T>
 using halves_of = decltype(declval<typename T::first_type>(), declval<const T&>().second);
 
@@ -575,6 +583,8 @@ bool print(writer& out, const T& value) {
         }
         out << '}';
         return exact;
+    } else if constexpr (compiles<number_in, T>) {
+        print(out, +value);
     } else {
         out << '?';
         return false;
@@ -745,6 +755,215 @@ template <class... Parts>
 }
 #endif
 
+#ifndef TARE_DETAIL_HAS_CHECK_EXPRESSION_HPP
+#define TARE_DETAIL_HAS_CHECK_EXPRESSION_HPP
+// Takes a checked expression apart, so that a failure can show both operands.
+//
+// `capture{} << a == b` parses as `(capture{} << a) == b`. Scalars are held by value,
+// which admits bit-fields, packed members and constants with no definition; objects are held by
+// reference. Nothing is judged until the whole expression is known, so `&&`, `||`, `?:` and chained
+// comparisons keep their meaning.
+
+TARE_DETAIL_USER_VALUES_BEGIN
+
+namespace tare::detail {
+
+template <class T, bool = is_object<bare<T>>>
+struct held {
+    using by_value = int;
+};
+template <class T>
+struct held<T, true> {
+    using by_reference = int;
+};
+
+template <class Op, class L, class R>
+using native_comparison = decltype(Op::apply(declval<L>(), declval<R>()));
+template <class T>
+using promoted = decltype(+declval<T&>());
+template <class T>
+using atomic_value = decltype(T::is_always_lock_free, +declval<T&>());
+
+/// The integer type that a plain enumeration or an atomic turns into; otherwise `T` itself.
+template <class T, bool = __is_enum(T) ? compiles<promoted, T> : compiles<atomic_value, T>>
+struct compared {
+    using as = T;
+};
+template <class T>
+struct compared<T, true> {
+    using as = promoted<T>;
+};
+
+/// Compares as the language does, except that integers compare by value. `L` and `R` are rvalue
+/// references for temporaries.
+template <class Op, class L, class R>
+TARE_DETAIL_INLINE bool holds(L& left, R& right) {
+    using left_type = typename compared<bare<L>>::as;
+    using right_type = typename compared<bare<R>>::as;
+    if constexpr (is_integer<left_type> && is_integer<right_type>) {
+        if constexpr (is_signed<left_type> && !is_signed<right_type>) {
+            if (+left < 0) return Op::against_zero(-1);
+        } else if constexpr (is_signed<right_type> && !is_signed<left_type>) {
+            if (+right < 0) return Op::against_zero(1);
+        }
+        return Op::apply(left, right);
+    } else if constexpr (compiles<native_comparison, Op, L&, R&>) {
+        return Op::apply(left, right);  // As lvalues, so that there is still something to print.
+    } else if constexpr (compiles<native_comparison, Op, L, R>) {
+        return Op::apply(static_cast<L&&>(left), static_cast<R&&>(right));
+    } else if constexpr (is_integer<bare<R>>) {
+        // Only a literal 0 or NULL gets here from valid code: capturing made it a plain integer.
+        return right == 0 && Op::against_zero(left);
+    } else if constexpr (is_integer<bare<L>>) {
+        return left == 0 && Op::zero_against(right);
+    } else {
+        static_assert(never<L, R>,
+                      "tare: no operator that compares these types is found in their namespaces; "
+                      "if one is declared elsewhere, put the comparison in parentheses");
+        return false;
+    }
+}
+
+template <class T, bool = is_same<T, double> || is_same<T, float>>
+struct side {
+    T value;
+};
+
+// Sharing its place with a byte sends a real through an integer register. Pairs that travel in
+// vector registers take GCC twice the instructions at -O0, a tenth of a test file's compile time.
+template <class T>
+struct side<T, true> {
+    union {
+        T value;
+        char byte;
+    };
+
+    TARE_DETAIL_INLINE side(T real) noexcept : value(real) {}
+};
+
+template <class Op, class L, class R>
+struct comparison {
+    side<L> left;
+    side<R> right;
+
+    operator bool() { return holds<Op, L, R>(left.value, right.value); }
+};
+
+template <class T>
+struct operand {
+    T value;
+
+    explicit operator bool() { return static_cast<bool>(static_cast<T&&>(value)); }
+
+    template <class R>
+    operand& operator=(R&&) {
+        static_assert(never<R>, "tare: write == to compare, or put the assignment in parentheses");
+        return *this;
+    }
+};
+
+// A namespace of its own leaves each check only two candidates for the first `<<`.
+namespace capturing {
+
+struct capture {};  // For anything but a class, GCC warns about a `+` inside `<<`.
+
+template <class T, typename held<T>::by_value = 0>
+operand<T> operator<<(capture, T value) {
+    return {value};
+}
+
+// The overloads for objects take their left side by rvalue reference, to win over users' and the
+// standard library's operators that accept anything there.
+template <class T, typename held<T>::by_reference = 0>
+operand<T&&> operator<<(capture&&, T&& value) {
+    return {static_cast<T&&>(value)};
+}
+
+}
+
+#define TARE_DETAIL_COMPARISON(name, op)                                                        \
+    struct name {                                                                               \
+        static constexpr const char* spelling = " " #op " ";                                    \
+        template <class L, class R>                                                             \
+        TARE_DETAIL_INLINE static auto apply(L&& left, R&& right)                               \
+            -> decltype(static_cast<bool>(static_cast<L&&>(left) op static_cast<R&&>(right))) { \
+            return static_cast<bool>(static_cast<L&&>(left) op static_cast<R&&>(right));        \
+        }                                                                                       \
+        template <class L>                                                                      \
+        static bool against_zero(L&& left) {                                                    \
+            return left op 0;                                                                   \
+        }                                                                                       \
+        template <class R>                                                                      \
+        static bool zero_against(R& right) {                                                    \
+            return 0 op right;                                                                  \
+        }                                                                                       \
+    };                                                                                          \
+    template <class L, class R, typename held<R>::by_value = 0>                                 \
+    comparison<name, L, R> operator op(operand<L> left, R right) {                              \
+        return {{static_cast<L&&>(left.value)}, {right}};                                       \
+    }                                                                                           \
+    template <class L, class R, typename held<R>::by_reference = 0>                             \
+    comparison<name, L, R&&> operator op(operand<L>&& left, R&& right) {                        \
+        return {{static_cast<L&&>(left.value)}, {static_cast<R&&>(right)}};                     \
+    }
+
+TARE_DETAIL_COMPARISON(equal, ==)
+TARE_DETAIL_COMPARISON(unequal, !=)
+TARE_DETAIL_COMPARISON(below, <)
+TARE_DETAIL_COMPARISON(at_most, <=)
+TARE_DETAIL_COMPARISON(above, >)
+TARE_DETAIL_COMPARISON(at_least, >=)
+#undef TARE_DETAIL_COMPARISON
+
+// Operators that bind no tighter than the capture are applied, and their result captured in turn.
+#define TARE_DETAIL_PASS_THROUGH(op)                                                            \
+    template <class L, class R, typename held<R>::by_value = 0>                                 \
+    auto operator op(operand<L>&& left, R right) {                                              \
+        return operand<decltype(declval<L>() op right)>{static_cast<L&&>(left.value) op right}; \
+    }                                                                                           \
+    template <class L, class R, typename held<R>::by_reference = 0>                             \
+    auto operator op(operand<L>&& left, R&& right) {                                            \
+        return operand<decltype(declval<L>() op declval<R>())>{static_cast<L&&>(left.value)     \
+                                                                   op static_cast<R&&>(right)}; \
+    }
+
+TARE_DETAIL_PASS_THROUGH(<<)
+TARE_DETAIL_PASS_THROUGH(>>)
+TARE_DETAIL_PASS_THROUGH(&)
+TARE_DETAIL_PASS_THROUGH(|)
+TARE_DETAIL_PASS_THROUGH(^)
+#ifdef __cpp_impl_three_way_comparison
+// clang-format off
+TARE_DETAIL_PASS_THROUGH(<=>)
+// clang-format on
+#endif
+#undef TARE_DETAIL_PASS_THROUGH
+
+// `stream >> number` must write to the caller's variable, not to a copy.
+template <class L, class R, typename held<L>::by_reference = 0, typename held<R>::by_value = 0,
+          only_if<!is_same<const R, R>> = 0>
+auto operator>>(operand<L&>&& left, R& right) {
+    return operand<decltype(left.value >> right)>{left.value >> right};
+}
+
+// In `TARE_CHECK(got, want)` or `TARE_CHECK(a == b, "why")` the comma would discard the real test.
+template <class T, class Last>
+bool operator,(operand<T>&&, Last&&) {
+    static_assert(never<Last>, "tare: a check takes one expression; see TARE_CONTEXT");
+    return false;
+}
+
+template <class Op, class L, class R, class Last>
+bool operator,(comparison<Op, L, R>&&, Last&&) {
+    static_assert(never<Last>, "tare: a check takes one expression; see TARE_CONTEXT");
+    return false;
+}
+
+}
+
+TARE_DETAIL_USER_VALUES_END
+#endif
+
 #ifndef TARE_DETAIL_HAS_CASES_ROW_HPP
 #define TARE_DETAIL_HAS_CASES_ROW_HPP
 // A row of a dataset: one value for each column.
@@ -803,9 +1022,21 @@ row<common_column<A, B>...> common_row(const row<A...>&, const row<B...>&);
 template <class A, class B>
 using common_row_of = decltype(common_row(declval<A>(), declval<B>()));
 
-template <class Row, size_t... I, class... T>
-constexpr Row convert_row(cells<indices<I...>, T...>&& from) {
-    return Row(static_cast<T&&>(static_cast<cell<I, T>&>(from).value)...);
+/// A row must not run with another value than its name shows.
+template <class To, class From>
+void require_exact([[maybe_unused]] const From& value) {
+    if constexpr (is_integer<To> && (is_integer<From> || is_real<From>)&&!is_same<To, From>) {
+        const auto converted = static_cast<To>(value);
+        if (holds<equal, const To, const From>(converted, value)) return;
+        fail_and_end(caller::here(), "the dataset's value ", +value, " would become ", +converted,
+                     " in the type that it is passed as");
+    }
+}
+
+template <class... To, size_t... I, class... From>
+row<To...> convert_row(const row<To...>*, cells<indices<I...>, From...>&& from) {
+    (require_exact<bare<To>>(static_cast<cell<I, From>&>(from).value), ...);
+    return row<To...>(static_cast<From&&>(static_cast<cell<I, From>&>(from).value)...);
 }
 
 }
@@ -1025,10 +1256,10 @@ public:
         } else {
             static_assert(compiles<common_row_of, decltype(a_[0]), decltype(b_[0])>,
                           "tare: both sides of + need the same columns");
-            using either = common_row_of<decltype(a_[0]), decltype(b_[0])>;
+            constexpr const common_row_of<decltype(a_[0]), decltype(b_[0])>* either = nullptr;
             const size_t split = a_.size();
-            return index < split ? convert_row<either>(a_[index])
-                                 : convert_row<either>(b_[index - split]);
+            return index < split ? convert_row(either, a_[index])
+                                 : convert_row(either, b_[index - split]);
         }
     }
 
@@ -1213,6 +1444,7 @@ struct function_body {
 
     template <class... Columns>
     auto operator()(const Columns&... columns) const -> decltype(function(columns...)) {
+        (require_exact<bare<Parameters>>(columns), ...);
         while (runner()->next_iteration()) function(columns...);
     }
 };
@@ -1222,8 +1454,17 @@ function_body<Parameters...> body_of(void (*function)(Parameters...)) {
     return {function};
 }
 
+/// A fixture with its protected members within reach, so that none is silently passed over.
 template <class Fixture>
-using own_sync = decltype(declval<Fixture&>().sync());
+struct opened_fixture : Fixture {
+    using Fixture::Fixture;
+
+    template <class Self = opened_fixture>
+    auto tare_sync(int) -> decltype(void(declval<Self&>().sync())) {
+        static_cast<void>(this->sync());
+    }
+    void tare_sync(long) {}
+};
 
 template <class Case>
 struct fixture_body {
@@ -1232,7 +1473,7 @@ struct fixture_body {
         auto fixture = Case(columns...);
         while (runner()->next_iteration()) {
             fixture.tare_body();
-            if constexpr (compiles<own_sync, Case>) fixture.sync();
+            fixture.tare_sync(0);
         }
     }
 };
@@ -1243,7 +1484,7 @@ class bound_case : public case_rows {
     using row_type = decltype(declval<const Dataset&>()[0]);
     static constexpr bool body_takes_row = compiles<asked_of_row, Body, row_type>;
     static_assert(body_takes_row,
-                  "tare: the case's parameters, or the fixture's constructor, must "
+                  "tare: the case's parameters, or the fixture's public constructor, must "
                   "take the dataset's columns, by value or by const reference");
     static_assert((is_option<Options> && ...),
                   "tare: only options, such as tare::nightly, may "
@@ -1350,7 +1591,7 @@ TARE_DETAIL_USER_VALUES_END
                                                        ::tare::detail::option{})
 
 /// `TARE_FIXTURE_DATA_TEST(name, Fixture, dataset, options...) { body }`: each row is passed to
-/// the fixture's constructor.
+/// the fixture's public constructor.
 #define TARE_FIXTURE_DATA_TEST(name, Fixture, ...)                                             \
     TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_FIXTURE_DATA_TEST(TARE_DETAIL_NEW_ID, name, Fixture, \
                                                             __VA_ARGS__)
@@ -1385,9 +1626,8 @@ TARE_DETAIL_USER_VALUES_END
 #define TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ...)                                 \
     TARE_DETAIL_COUNTER_TAKEN                                                                 \
     namespace {                                                                               \
-    struct id : Fixture {                                                                     \
-        using tare_fixture = Fixture;                                                         \
-        using tare_fixture::tare_fixture;                                                     \
+    struct id : ::tare::detail::opened_fixture<Fixture> {                                     \
+        using ::tare::detail::opened_fixture<Fixture>::opened_fixture;                        \
         void tare_body();                                                                     \
     };                                                                                        \
     }                                                                                         \
@@ -1457,8 +1697,14 @@ private:
     void count_rows(T last, bool descends) {
         const wide span = descends ? wide(first_) - wide(last) : wide(last) - wide(first_);
         const wide stride = descends ? 0 - step_ : step_;
-        // The allowance keeps rounding from adding a row at `last`, as in (1.0, 1.3, 0.1).
-        const wide whole_steps = is_integer<T> ? (span - 1) / stride : span / stride - wide(1e-4);
+        wide whole_steps = (span - 1) / stride;
+        if constexpr (is_real<T>) {
+            // Rounding must not add a row at `last`, as it would in (1.0, 1.3, 0.1).
+            const T magnitude = (first_ < 0 ? -first_ : first_) + (last < 0 ? -last : last);
+            const T allowance =
+                magnitude / stride * (sizeof(T) == sizeof(float) ? T(4e-7) : T(8e-16));
+            whole_steps = span / stride - (allowance < T(0.5) ? allowance : T(0.5));
+        }
         constexpr size_t most = ~size_t{0};
         if (whole_steps < static_cast<wide>(most)) {
             size_ = static_cast<size_t>(whole_steps) + 1;
@@ -1617,196 +1863,6 @@ auto values(const char* column, Container&& items) {
 }
 #endif
 
-#ifndef TARE_DETAIL_HAS_CHECK_EXPRESSION_HPP
-#define TARE_DETAIL_HAS_CHECK_EXPRESSION_HPP
-// Takes a checked expression apart, so that a failure can show both operands.
-//
-// `capture{} << a == b` parses as `(capture{} << a) == b`. Scalars are held by value,
-// which admits bit-fields, packed members and constants with no definition; objects are held by
-// reference. Nothing is judged until the whole expression is known, so `&&`, `||`, `?:` and chained
-// comparisons keep their meaning.
-
-TARE_DETAIL_USER_VALUES_BEGIN
-
-namespace tare::detail {
-
-template <class T, bool = is_object<bare<T>>>
-struct held {
-    using by_value = int;
-};
-template <class T>
-struct held<T, true> {
-    using by_reference = int;
-};
-
-template <class Op, class L, class R>
-using native_comparison = decltype(Op::apply(declval<L&>(), declval<R&>()));
-
-/// Compares as the language does, except that integers compare by value.
-template <class Op, class L, class R>
-TARE_DETAIL_INLINE bool holds(L& left, R& right) {
-    if constexpr (is_integer<bare<L>> && is_integer<bare<R>>) {
-        if constexpr (is_signed<bare<L>> && !is_signed<bare<R>>) {
-            if (left < 0) return Op::against_zero(-1);
-        } else if constexpr (is_signed<bare<R>> && !is_signed<bare<L>>) {
-            if (right < 0) return Op::against_zero(1);
-        }
-        return Op::apply(left, right);
-    } else if constexpr (compiles<native_comparison, Op, L, R>) {
-        return Op::apply(left, right);
-    } else if constexpr (is_integer<bare<R>>) {
-        // Only a literal 0 or NULL gets here from valid code: capturing made it a plain integer.
-        return right == 0 && Op::against_zero(left);
-    } else if constexpr (is_integer<bare<L>>) {
-        return left == 0 && Op::zero_against(right);
-    } else {
-        static_assert(never<L, R>,
-                      "tare: no operator that compares these types is found in their namespaces; "
-                      "if one is declared elsewhere, put the comparison in parentheses");
-        return false;
-    }
-}
-
-template <class T, bool = is_same<T, double> || is_same<T, float>>
-struct side {
-    T value;
-};
-
-// Sharing its place with a byte sends a real through an integer register. Pairs that travel in
-// vector registers take GCC twice the instructions at -O0, a tenth of a test file's compile time.
-template <class T>
-struct side<T, true> {
-    union {
-        T value;
-        char byte;
-    };
-
-    TARE_DETAIL_INLINE side(T real) noexcept : value(real) {}
-};
-
-template <class Op, class L, class R>
-struct comparison {
-    side<L> left;
-    side<R> right;
-
-    operator bool() { return holds<Op>(left.value, right.value); }
-};
-
-template <class T>
-struct operand {
-    T value;
-
-    explicit operator bool() { return static_cast<bool>(value); }
-
-    template <class R>
-    operand& operator=(R&&) {
-        static_assert(never<R>, "tare: write == to compare, or put the assignment in parentheses");
-        return *this;
-    }
-};
-
-// A namespace of its own leaves each check only two candidates for the first `<<`.
-namespace capturing {
-
-struct capture {};  // For anything but a class, GCC warns about a `+` inside `<<`.
-
-template <class T, typename held<T>::by_value = 0>
-operand<T> operator<<(capture, T value) {
-    return {value};
-}
-
-// The overloads for objects take their left side by rvalue reference, to win over users' and the
-// standard library's operators that accept anything there.
-template <class T, typename held<T>::by_reference = 0>
-operand<T&&> operator<<(capture&&, T&& value) {
-    return {static_cast<T&&>(value)};
-}
-
-}
-
-#define TARE_DETAIL_COMPARISON(name, op)                                    \
-    struct name {                                                           \
-        static constexpr const char* spelling = " " #op " ";                \
-        template <class L, class R>                                         \
-        TARE_DETAIL_INLINE static auto apply(L& left, R& right)             \
-            -> decltype(static_cast<bool>(left op right)) {                 \
-            return static_cast<bool>(left op right);                        \
-        }                                                                   \
-        template <class L>                                                  \
-        static bool against_zero(L&& left) {                                \
-            return left op 0;                                               \
-        }                                                                   \
-        template <class R>                                                  \
-        static bool zero_against(R& right) {                                \
-            return 0 op right;                                              \
-        }                                                                   \
-    };                                                                      \
-    template <class L, class R, typename held<R>::by_value = 0>             \
-    comparison<name, L, R> operator op(operand<L> left, R right) {          \
-        return {{static_cast<L&&>(left.value)}, {right}};                   \
-    }                                                                       \
-    template <class L, class R, typename held<R>::by_reference = 0>         \
-    comparison<name, L, R&&> operator op(operand<L>&& left, R&& right) {    \
-        return {{static_cast<L&&>(left.value)}, {static_cast<R&&>(right)}}; \
-    }
-
-TARE_DETAIL_COMPARISON(equal, ==)
-TARE_DETAIL_COMPARISON(unequal, !=)
-TARE_DETAIL_COMPARISON(below, <)
-TARE_DETAIL_COMPARISON(at_most, <=)
-TARE_DETAIL_COMPARISON(above, >)
-TARE_DETAIL_COMPARISON(at_least, >=)
-#undef TARE_DETAIL_COMPARISON
-
-// Operators that bind no tighter than the capture are applied, and their result captured in turn.
-#define TARE_DETAIL_PASS_THROUGH(op)                                                            \
-    template <class L, class R, typename held<R>::by_value = 0>                                 \
-    auto operator op(operand<L>&& left, R right) {                                              \
-        return operand<decltype(declval<L>() op right)>{static_cast<L&&>(left.value) op right}; \
-    }                                                                                           \
-    template <class L, class R, typename held<R>::by_reference = 0>                             \
-    auto operator op(operand<L>&& left, R&& right) {                                            \
-        return operand<decltype(declval<L>() op declval<R>())>{static_cast<L&&>(left.value)     \
-                                                                   op static_cast<R&&>(right)}; \
-    }
-
-TARE_DETAIL_PASS_THROUGH(<<)
-TARE_DETAIL_PASS_THROUGH(>>)
-TARE_DETAIL_PASS_THROUGH(&)
-TARE_DETAIL_PASS_THROUGH(|)
-TARE_DETAIL_PASS_THROUGH(^)
-#ifdef __cpp_impl_three_way_comparison
-// clang-format off
-TARE_DETAIL_PASS_THROUGH(<=>)
-// clang-format on
-#endif
-#undef TARE_DETAIL_PASS_THROUGH
-
-// `stream >> number` must write to the caller's variable, not to a copy.
-template <class L, class R, typename held<L>::by_reference = 0, typename held<R>::by_value = 0,
-          only_if<!is_same<const R, R>> = 0>
-auto operator>>(operand<L&>&& left, R& right) {
-    return operand<decltype(left.value >> right)>{left.value >> right};
-}
-
-// In `TARE_CHECK(got, want)` or `TARE_CHECK(a == b, "why")` the comma would discard the real test.
-template <class T, class Last, only_if<!is_same<bare<Last>, bool>> = 0>
-bool operator,(operand<T>&&, Last&&) {
-    static_assert(never<Last>, "tare: a check takes one expression; see TARE_CONTEXT");
-    return false;
-}
-
-template <class Op, class L, class R, class Last>
-bool operator,(comparison<Op, L, R>&&, Last&&) {
-    static_assert(never<Last>, "tare: a check takes one expression; see TARE_CONTEXT");
-    return false;
-}
-
-}
-
-TARE_DETAIL_USER_VALUES_END
-#endif
-
 #ifndef TARE_DETAIL_HAS_CHECK_CHECK_HPP
 #define TARE_DETAIL_HAS_CHECK_CHECK_HPP
 // TARE_CHECK, TARE_REQUIRE, and the macros that fail, skip and give context.
@@ -1854,9 +1910,9 @@ using shown_as =
 // calls as few templates as it can: at -O0 each is a function to compile.
 template <class Op, class L, class R>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<Op, L, R> both) {
-    if (holds<Op>(both.left.value, both.right.value)) return true;
-    const shown_as<bare<L>, bare<R>> left = both.left.value;
-    const shown_as<bare<R>, bare<L>> right = both.right.value;
+    if (holds<Op, L, R>(both.left.value, both.right.value)) return true;
+    const shown_as<bare<L>, bare<R>> left = const_cast<const bare<L>&>(both.left.value);
+    const shown_as<bare<R>, bare<L>> right = const_cast<const bare<R>&>(both.right.value);
     const operands values{{print_erased<bare<decltype(left)>>, __builtin_addressof(left)},
                           Op::spelling,
                           {print_erased<bare<decltype(right)>>, __builtin_addressof(right)}};
@@ -1865,8 +1921,8 @@ TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<O
 
 template <class T>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, operand<T> one) {
-    if (static_cast<bool>(one.value)) return true;
-    const shown_as<bare<T>, void> value = one.value;
+    if (static_cast<bool>(static_cast<T&&>(one.value))) return true;
+    const shown_as<bare<T>, void> value = const_cast<const bare<T>&>(one.value);
     const operands values{
         {print_erased<bare<decltype(value)>>, __builtin_addressof(value)}, nullptr, {}};
     return fail_check(file, site, {operands::write, &values});
@@ -1997,22 +2053,23 @@ TARE_DETAIL_COLD inline void fail_throws(const char* file, const char* site, boo
 
 #ifdef __cpp_exceptions
 
-#define TARE_DETAIL_THROWS(then, Type, text, ...)                                                 \
-    do {                                                                                          \
-        using tare_wanted = ::tare::detail::bare<Type>;                                           \
-        try {                                                                                     \
-            static_cast<void>((__VA_ARGS__));                                                     \
-            if constexpr (!::tare::detail::is_same<tare_wanted, ::tare::detail::no_exception>) {  \
-                ::tare::detail::fail_throws(TARE_DETAIL_SITE(then, text), false);                 \
-            }                                                                                     \
-        } catch (const ::tare::detail::case_ended&) {                                             \
-            throw;                                                                                \
-        } catch (const tare_wanted&) {                                                            \
-        } catch (...) {                                                                           \
-            if constexpr (!::tare::detail::is_same<tare_wanted, ::tare::detail::any_exception>) { \
-                ::tare::detail::fail_throws(TARE_DETAIL_SITE(then, text), true);                  \
-            }                                                                                     \
-        }                                                                                         \
+#define TARE_DETAIL_THROWS(then, Type, text, ...)                                    \
+    do {                                                                             \
+        try {                                                                        \
+            static_cast<void>((__VA_ARGS__));                                        \
+            if constexpr (!::tare::detail::is_same<::tare::detail::bare<Type>,       \
+                                                   ::tare::detail::no_exception>) {  \
+                ::tare::detail::fail_throws(TARE_DETAIL_SITE(then, text), false);    \
+            }                                                                        \
+        } catch (const ::tare::detail::case_ended&) {                                \
+            throw;                                                                   \
+        } catch (const ::tare::detail::bare<Type>&) {                                \
+        } catch (...) {                                                              \
+            if constexpr (!::tare::detail::is_same<::tare::detail::bare<Type>,       \
+                                                   ::tare::detail::any_exception>) { \
+                ::tare::detail::fail_throws(TARE_DETAIL_SITE(then, text), true);     \
+            }                                                                        \
+        }                                                                            \
     } while (false)
 
 #else

@@ -3,6 +3,8 @@
 
 #include <tare/test.hpp>
 
+#include <unistd.h>
+
 #include <array>
 #include <climits>
 #include <cstdio>
@@ -36,8 +38,10 @@ struct opaque {
 struct traced {
     explicit traced(int row = 0) : number(row) { std::printf("set up %d;", number); }
     ~traced() { std::puts("tear down"); }
-    static void sync() { std::printf("sync;"); }
     int number;
+
+protected:
+    static void sync() { std::printf("sync;"); }
 };
 
 }
@@ -109,6 +113,7 @@ TARE_FIXTURE_TEST("skips", traced) { TARE_SKIP("no ", 2, "nd device"); }
 }
 
 TARE_SUITE(assets) {
+TARE_TEST("moves away", tare::nightly) { TARE_CHECK(chdir("/") == 0); }
 TARE_TEST("present") { std::printf("%s", tare::asset("here.txt")); }
 TARE_TEST("absent") { tare::asset("gone.txt"); }
 TARE_TEST("known", tare::expected_failure("another fault")) { tare::asset("gone.txt"); }

@@ -51,6 +51,15 @@ struct takes_anything {
     }
 };
 
+struct only_temporary {
+    bool operator==(int) && { return true; }      // NOLINT(readability-make-member-function-const)
+    explicit operator bool() && { return true; }  // NOLINT(readability-make-member-function-const)
+    static std::optional<int> begin() { return {}; }
+    static std::optional<int> end() { return {}; }
+};
+
+enum unsigned_one : unsigned { one = 1 };
+
 struct point {
     int x, y;
     bool operator==(const point& other) const { return x == other.x && y == other.y; }
@@ -72,6 +81,8 @@ TARE_TEST("integers compare by value") {
     TARE_CHECK(-1 < 1U);
     TARE_CHECK(-1 != 4294967295U);
     TARE_CHECK(1U > -1);
+    TARE_CHECK(-1 < one);
+    TARE_CHECK(std::atomic<int>{-1} < 1U);
     TARE_CHECK(std::numeric_limits<std::uint64_t>::max() != -1LL);
     TARE_CHECK(std::string("ab").size() == 2);
     TARE_CHECK(!TARE_CHECK(1 <= 1) == false);
@@ -118,7 +129,7 @@ TARE_TEST("every operator keeps its meaning") {
     TARE_CHECK(a < 0 == false);                 // NOLINT(readability-simplify-boolean-expr)
     TARE_CHECK(a == 1 | a == 3);
 #pragma GCC diagnostic pop
-    TARE_CHECK(++steps, steps == 1);
+    TARE_CHECK((++steps, steps == 1));
     TARE_CHECK((steps = 7));
     TARE_CHECK(sum<1, 2>() == 3);
     TARE_CHECK([&] { return a; }() == 3);
@@ -134,7 +145,7 @@ TARE_TEST("every operator keeps its meaning") {
 TARE_TEST("objects") {
     compares_only_when_mutable counter;
     const std::optional<int> five = 5;
-    const std::atomic<int> shared{2};
+    const volatile std::atomic<int> shared{2};
     std::istringstream text("42");
     int read = 0;
     TARE_CHECK(counter == 1);
@@ -143,6 +154,8 @@ TARE_TEST("objects") {
     TARE_CHECK(immovable{});
     TARE_CHECK(1 == takes_anything{});
     TARE_CHECK(5 == five);
+    TARE_CHECK(only_temporary{} == 1);
+    TARE_CHECK(only_temporary{});
     TARE_CHECK(shared == 2);
     TARE_CHECK("ab" == std::string("a") + "b");
     TARE_CHECK(std::vector<bool>{true}[0]);
@@ -187,6 +200,7 @@ TARE_TEST("values") {
     TARE_CHECK(none != nullptr);
     TARE_CHECK(point{1, 2} == point{1, 3});
     TARE_CHECK(std::map<int, std::string>{{1, "a"}} == std::map<int, std::string>{});
+    TARE_CHECK(std::atomic<int>{3} == 4);
     TARE_CHECK(6 & 1);
     TARE_CHECK(none != nullptr && *none == 'x');
     TARE_CHECK(std::numeric_limits<double>::quiet_NaN() >= 0);

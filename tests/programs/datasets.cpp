@@ -60,3 +60,17 @@ TARE_DATA_TEST("huge", (long long m, long long n),
                    tare::range("n", 0LL, is("huge") ? 1LL << 30 : 3)) {
     TARE_CHECK(m + n != 123456789 + 987654321);
 }
+
+TARE_DATA_TEST("mostly nightly", (long long),
+               tare::values("n", {-1LL}) +
+                   tare::range("n", 0LL, is("huge") ? 1LL << 40 : 1).in(tare::nightly)) {}
+TARE_DATA_TEST("order", (int, int),
+               tare::values("m", {1}) * tare::values("n", {2}) +
+                   tare::values(is("swapped") ? "n" : "m", {3}) *
+                       tare::values(is("swapped") ? "m" : "n", {4})) {}
+TARE_DATA_TEST("narrow", (int), tare::values("n", {is("narrowed") ? 1LL << 32 : 1})) {}
+TARE_DATA_TEST("common", (long long),
+               tare::values("n", {is("narrowed") ? -1 : 0}) + tare::values("n", {1U})) {}
+TARE_DATA_TEST("asks", (int), tare::values("n", {1}), tare::disabled("never").when([] {
+    return tare::asset(is("predicate skips") ? "gone" : ".") == nullptr;
+})) {}

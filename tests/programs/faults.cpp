@@ -10,6 +10,8 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <exception>
+#include <iostream>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -100,6 +102,22 @@ TARE_TEST("known, but throws", tare::expected_failure("another fault")) { throw 
 TARE_TEST("throws on a thread") {
     std::thread([] { throw std::runtime_error("stray"); }).join();
 }
+static std::exception_ptr kept;
+TARE_TEST("keeps a skip") {
+    try {
+        TARE_SKIP("not here");
+    } catch (...) {
+        kept = std::current_exception();
+    }
+}
+TARE_TEST("throws a kept skip") { std::rethrow_exception(kept); }
+TARE_TEST("terminates") { std::terminate(); }
+TARE_TEST("throws while skipping") {
+    struct thrower {
+        ~thrower() noexcept(false) { throw 7; }  // NOLINT(bugprone-exception-escape)
+    } const guard;
+    TARE_SKIP("not here");
+}
 TARE_TEST("swallows a fatal check") {
     try {
         TARE_REQUIRE(1 == 2);
@@ -112,6 +130,15 @@ TARE_TEST("hangs", tare::timeout(0.1)) { hang(); }
 TARE_TEST("hangs with a child") {
     start_child_and_tell();
     hang();
+}
+TARE_TEST("crashes with a child") {
+    start_child_and_tell();
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    std::abort();
+}
+TARE_TEST("unsynchronised cout") {
+    std::ios::sync_with_stdio(false);
+    std::cout << "mine";
 }
 TARE_TEST("hangs deaf", tare::timeout(0.1)) {
     sigset_t all;
@@ -159,7 +186,7 @@ TARE_TEST("deaths") {
     const int before = cases_before;
     TARE_CHECK_DIES(std::abort());
     TARE_CHECK_DIES(++cases_before; std::_Exit(3));
-    TARE_CHECK_DIES_WITH("last words", std::fputs("my last words", stderr); std::abort());
+    TARE_CHECK_DIES_WITH("last words", std::printf("my last words"); std::abort());
     TARE_CHECK(cases_before == before);
 }
 TARE_TEST("survivals") {

@@ -12,6 +12,9 @@ int main(int argc, char** argv) {
         std::puts("main has started a thread");
         std::thread([] { ::pause(); }).detach();
     }
+    if (const char* folder = std::getenv("ENTER"); folder != nullptr && ::chdir(folder) != 0)
+        return 97;
+    if (std::getenv("SAY_GOODBYE") != nullptr) std::atexit([] { std::puts("goodbye"); });
     if (std::getenv("FAIL_BEFORE_RUN") != nullptr) TARE_CHECK(argc == 0);
     if (std::getenv("RUN_TWICE") != nullptr && tare::run(1, argv, {"--case=first"}) != 0) return 98;
     return tare::run(argc, argv);

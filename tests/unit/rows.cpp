@@ -30,6 +30,8 @@ TEST_CASE("a range has the rows of the loop that it stands for") {
         }
     }
     CHECK(tare::range("x", 1.0, 1.3, 0.1).size() == 3);
+    CHECK(tare::range("x", 1000.0F, 1000.4F, 0.1F).size() == 4);
+    CHECK(tare::range("x", 0.0F, 700.0F, 0.07F).size() == 10000);
     CHECK(tare::range("x", 0.0, 0.3, 0.1).size() == 3);
     CHECK(tare::range("x", 1.0F, 0.0F, -0.3F).size() == 4);
 }
@@ -76,6 +78,26 @@ TEST_CASE("a row's name, its values, the search for it and the check for twins a
     }
     CHECK(with_twins > 30);
     CHECK(with_twins < 270);
+}
+
+TEST_CASE("rows that are taken together have one mode") {
+    const auto part = [] {
+        return tare::range("a", 0, 2) + tare::range("a", 2, 5).in(tare::nightly) +
+               tare::range("a", 5, 6).in(tare::precommit);
+    };
+    const auto plain = [] { return tare::range("a", 0, 6); };
+    auto rows = part() * plain() + plain() * part() + part() * part() +
+                tare::zip(plain(), part()).in(tare::precommit);
+    shape& root = *rows.describe();
+    buffered_writer<200> why;
+    REQUIRE(check_shape(root, why));
+    CHECK(rows_in_one_mode(root, 13) == 17);
+    for (std::size_t row = 0; row < root.size; ++row) {
+        const std::size_t end = row + rows_in_one_mode(root, row);
+        REQUIRE((end > row && end <= root.size));
+        for (std::size_t other = row; other < end; ++other)
+            CHECK(mode_of_row(root, other) == mode_of_row(root, row));
+    }
 }
 
 TEST_CASE("an id set gives back what was added") {

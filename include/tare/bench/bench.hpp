@@ -46,10 +46,10 @@ TARE_DETAIL_COLD inline void announce(text_view name, const bench_settings& sett
     std::fflush(stdout);
 }
 
-/// `verify` checks the body's result: once before the timing, and once after.
+/// `is_right` checks the body's result: once before the timing, and once after.
 TARE_DETAIL_COLD inline bench_result run_benchmark(bench_name name, const subject& body,
                                                    const bench_settings& settings,
-                                                   void (*verify)(void* fixture) = nullptr,
+                                                   bool (*is_right)(void* fixture) = nullptr,
                                                    void* fixture = nullptr) {
     const bench_hooks* const hooks = benchmark_runner();
     if (hooks != nullptr) name.text = hooks->unique_name(name.text);
@@ -57,9 +57,13 @@ TARE_DETAIL_COLD inline bench_result run_benchmark(bench_name name, const subjec
     bench_rig rig(settings);
     sampler timed(body, rig);
     bench_result result;
+    const auto verify = [&] {
+        if (is_right != nullptr && !is_right(fixture))
+            fail_and_end(name.from, "the fixture's check() gave false");
+    };
     // The first call may compile or load something, so it is neither counted nor on the budget.
     const double first_call = timed.sample();
-    if (verify != nullptr) verify(fixture);
+    verify();
     if (hooks != nullptr && hooks->served.size != 0 && hooks->served == name.text) {
         serve(timed, rig);
         skip_and_end(name.from, "its benchmark has been served");
@@ -72,7 +76,7 @@ TARE_DETAIL_COLD inline bench_result run_benchmark(bench_name name, const subjec
         const probe_blind_spot unrecorded;
         if (!measure(timed, rig, result))
             fail_and_end(name.from, "benchmark '", name.text, "' gave no usable time");
-        if (verify != nullptr) verify(fixture);
+        verify();
     }
     if (rig.has_failed()) result = {};
     result.bytes_per_call = settings.bytes;
@@ -82,54 +86,61 @@ TARE_DETAIL_COLD inline bench_result run_benchmark(bench_name name, const subjec
     return result;
 }
 
-template <class Fixture>
-using own_check = decltype(declval<Fixture&>().check());
-template <class Fixture>
-using own_bytes = decltype(declval<Fixture&>().bytes() + 0.0);
-template <class Fixture>
-using own_items = decltype(declval<Fixture&>().items() + 0.0);
-template <class Fixture>
-using own_flops = decltype(declval<Fixture&>().flops() + 0.0);
-
 TARE_DETAIL_USER_VALUES_BEGIN
+
+/// Each member that a benchmark may use, or nothing where the fixture lacks it.
+template <class Fixture>
+struct benchmarked_fixture : opened_fixture<Fixture> {
+    using opened_fixture<Fixture>::opened_fixture;
+
+    decltype(auto) tare_run() { return this->run(); }
+
+    template <class Self = benchmarked_fixture>
+    auto tare_check(int) -> decltype(declval<Self&>().check(), true) {
+        if constexpr (is_same<decltype(this->check()), void>) {
+            this->check();
+            return true;
+        } else {
+            return static_cast<bool>(this->check());
+        }
+    }
+    static bool tare_check(long) { return true; }
+
+#define TARE_DETAIL_AMOUNT(amount)                                                              \
+    template <class Self = benchmarked_fixture>                                                 \
+    auto tare_##amount(double, int)->decltype(static_cast<double>(declval<Self&>().amount())) { \
+        return static_cast<double>(this->amount());                                             \
+    }                                                                                           \
+    static double tare_##amount(double given, long) { return given; }
+    TARE_DETAIL_AMOUNT(bytes)
+    TARE_DETAIL_AMOUNT(items)
+    TARE_DETAIL_AMOUNT(flops)
+#undef TARE_DETAIL_AMOUNT
+};
 
 template <class Fixture>
 struct fixture_benchmark {
     bench_name name;
     bench_settings settings;
 
-    struct verifier {
-        Fixture& fixture;
-        caller from;
-
-        static void verify([[maybe_unused]] void* context) {
-            if constexpr (compiles<own_check, Fixture>) {
-                const auto& self = *static_cast<const verifier*>(context);
-                if constexpr (is_same<own_check<Fixture>, void>) {
-                    self.fixture.check();
-                } else if (!self.fixture.check()) {
-                    fail_and_end(self.from, "the fixture's check() gave false");
-                }
-            }
-        }
-    };
-
     template <class... Columns, class = decltype(Fixture(declval<const Columns&>()...))>
     void operator()(const Columns&... columns) const {
         auto fixture = Fixture(columns...);
         bench_settings own = settings;
-        if constexpr (compiles<own_bytes, Fixture>) own.bytes = fixture.bytes();
-        if constexpr (compiles<own_items, Fixture>) own.items = fixture.items();
-        if constexpr (compiles<own_flops, Fixture>) own.flops = fixture.flops();
-        auto run = [&] { return fixture.run(); };
+        own.bytes = fixture.tare_bytes(own.bytes, 0);
+        own.items = fixture.tare_items(own.items, 0);
+        own.flops = fixture.tare_flops(own.flops, 0);
+        auto run = [&]() -> decltype(auto) { return fixture.tare_run(); };
         auto run_and_sync = [&] {
             call_and_keep(run);
-            if constexpr (compiles<own_sync, Fixture>) fixture.sync();
+            fixture.tare_sync(0);
         };
         auto body = as_body(run_and_sync);
-        verifier checks{fixture, name.from};
+        const auto is_right = [](void* checked) {
+            return static_cast<Fixture*>(checked)->tare_check(0);
+        };
         while (runner()->next_iteration())
-            run_benchmark(name, subject_of<false>(body), own, verifier::verify, &checks);
+            run_benchmark(name, subject_of<false>(body), own, is_right, &fixture);
     }
 };
 
@@ -137,7 +148,7 @@ TARE_DETAIL_USER_VALUES_END
 
 template <class Fixture, bool IsOptimised, class Dataset, class... Options>
 auto bind_benchmark(bench_name name, Dataset&& rows, Options... options) {
-    fixture_benchmark<Fixture> body{name, {}};
+    fixture_benchmark<benchmarked_fixture<Fixture>> body{name, {}};
     body.settings.is_optimised = IsOptimised;
     (apply_to(body.settings, options), ...);
     return bind_case(body, static_cast<Dataset&&>(rows), static_cast<Options&&>(options)...);

@@ -22,6 +22,7 @@ struct function_body {
 
     template <class... Columns>
     auto operator()(const Columns&... columns) const -> decltype(function(columns...)) {
+        (require_exact<bare<Parameters>>(columns), ...);
         while (runner()->next_iteration()) function(columns...);
     }
 };
@@ -31,8 +32,17 @@ function_body<Parameters...> body_of(void (*function)(Parameters...)) {
     return {function};
 }
 
+/// A fixture with its protected members within reach, so that none is silently passed over.
 template <class Fixture>
-using own_sync = decltype(declval<Fixture&>().sync());
+struct opened_fixture : Fixture {
+    using Fixture::Fixture;
+
+    template <class Self = opened_fixture>
+    auto tare_sync(int) -> decltype(void(declval<Self&>().sync())) {
+        static_cast<void>(this->sync());
+    }
+    void tare_sync(long) {}
+};
 
 template <class Case>
 struct fixture_body {
@@ -41,7 +51,7 @@ struct fixture_body {
         auto fixture = Case(columns...);
         while (runner()->next_iteration()) {
             fixture.tare_body();
-            if constexpr (compiles<own_sync, Case>) fixture.sync();
+            fixture.tare_sync(0);
         }
     }
 };
@@ -52,7 +62,7 @@ class bound_case : public case_rows {
     using row_type = decltype(declval<const Dataset&>()[0]);
     static constexpr bool body_takes_row = compiles<asked_of_row, Body, row_type>;
     static_assert(body_takes_row,
-                  "tare: the case's parameters, or the fixture's constructor, must "
+                  "tare: the case's parameters, or the fixture's public constructor, must "
                   "take the dataset's columns, by value or by const reference");
     static_assert((is_option<Options> && ...),
                   "tare: only options, such as tare::nightly, may "
@@ -159,7 +169,7 @@ TARE_DETAIL_USER_VALUES_END
                                                        ::tare::detail::option{})
 
 /// `TARE_FIXTURE_DATA_TEST(name, Fixture, dataset, options...) { body }`: each row is passed to
-/// the fixture's constructor.
+/// the fixture's public constructor.
 #define TARE_FIXTURE_DATA_TEST(name, Fixture, ...)                                             \
     TARE_DETAIL_ALLOW_COUNTER TARE_DETAIL_FIXTURE_DATA_TEST(TARE_DETAIL_NEW_ID, name, Fixture, \
                                                             __VA_ARGS__)
@@ -194,9 +204,8 @@ TARE_DETAIL_USER_VALUES_END
 #define TARE_DETAIL_FIXTURE_DATA_TEST(id, name, Fixture, ...)                                 \
     TARE_DETAIL_COUNTER_TAKEN                                                                 \
     namespace {                                                                               \
-    struct id : Fixture {                                                                     \
-        using tare_fixture = Fixture;                                                         \
-        using tare_fixture::tare_fixture;                                                     \
+    struct id : ::tare::detail::opened_fixture<Fixture> {                                     \
+        using ::tare::detail::opened_fixture<Fixture>::opened_fixture;                        \
         void tare_body();                                                                     \
     };                                                                                        \
     }                                                                                         \

@@ -83,10 +83,10 @@ public:
         } else {
             static_assert(compiles<common_row_of, decltype(a_[0]), decltype(b_[0])>,
                           "tare: both sides of + need the same columns");
-            using either = common_row_of<decltype(a_[0]), decltype(b_[0])>;
+            constexpr const common_row_of<decltype(a_[0]), decltype(b_[0])>* either = nullptr;
             const size_t split = a_.size();
-            return index < split ? convert_row<either>(a_[index])
-                                 : convert_row<either>(b_[index - split]);
+            return index < split ? convert_row(either, a_[index])
+                                 : convert_row(either, b_[index - split]);
         }
     }
 

@@ -61,8 +61,14 @@ private:
     void count_rows(T last, bool descends) {
         const wide span = descends ? wide(first_) - wide(last) : wide(last) - wide(first_);
         const wide stride = descends ? 0 - step_ : step_;
-        // The allowance keeps rounding from adding a row at `last`, as in (1.0, 1.3, 0.1).
-        const wide whole_steps = is_integer<T> ? (span - 1) / stride : span / stride - wide(1e-4);
+        wide whole_steps = (span - 1) / stride;
+        if constexpr (is_real<T>) {
+            // Rounding must not add a row at `last`, as it would in (1.0, 1.3, 0.1).
+            const T magnitude = (first_ < 0 ? -first_ : first_) + (last < 0 ? -last : last);
+            const T allowance =
+                magnitude / stride * (sizeof(T) == sizeof(float) ? T(4e-7) : T(8e-16));
+            whole_steps = span / stride - (allowance < T(0.5) ? allowance : T(0.5));
+        }
         constexpr size_t most = ~size_t{0};
         if (whole_steps < static_cast<wide>(most)) {
             size_ = static_cast<size_t>(whole_steps) + 1;

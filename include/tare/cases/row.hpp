@@ -2,8 +2,8 @@
 #pragma once
 // A row of a dataset: one value for each column.
 
-#include "../core/compiler.hpp"
-#include "../core/traits.hpp"
+#include "../check/expression.hpp"
+#include "../check/failure.hpp"
 
 TARE_DETAIL_USER_VALUES_BEGIN
 
@@ -59,9 +59,21 @@ row<common_column<A, B>...> common_row(const row<A...>&, const row<B...>&);
 template <class A, class B>
 using common_row_of = decltype(common_row(declval<A>(), declval<B>()));
 
-template <class Row, size_t... I, class... T>
-constexpr Row convert_row(cells<indices<I...>, T...>&& from) {
-    return Row(static_cast<T&&>(static_cast<cell<I, T>&>(from).value)...);
+/// A row must not run with another value than its name shows.
+template <class To, class From>
+void require_exact([[maybe_unused]] const From& value) {
+    if constexpr (is_integer<To> && (is_integer<From> || is_real<From>)&&!is_same<To, From>) {
+        const auto converted = static_cast<To>(value);
+        if (holds<equal, const To, const From>(converted, value)) return;
+        fail_and_end(caller::here(), "the dataset's value ", +value, " would become ", +converted,
+                     " in the type that it is passed as");
+    }
+}
+
+template <class... To, size_t... I, class... From>
+row<To...> convert_row(const row<To...>*, cells<indices<I...>, From...>&& from) {
+    (require_exact<bare<To>>(static_cast<cell<I, From>&>(from).value), ...);
+    return row<To...>(static_cast<From&&>(static_cast<cell<I, From>&>(from).value)...);
 }
 
 }

@@ -21,6 +21,27 @@ TARE_DETAIL_COLD inline void write_columns(writer& out, const shape& node) {
         write_columns(out << ", ", *node.right);
 }
 
+/// The place of a named column among those of `node`, counting up `passed`; false if it has none.
+TARE_DETAIL_COLD inline bool find_column(const shape& node, text_view column, size_t& passed) {
+    if (node.left == nullptr)
+        return ++passed != 0 && node.column != nullptr && column == node.column;
+    return find_column(*node.left, column, passed) ||
+           ((node.kind == shape::product || node.kind == shape::zipped) &&
+            find_column(*node.right, column, passed));
+}
+
+/// Whether a column under `part`, which is in `a`, has another place in `b`. Columns are passed by
+/// place, so `m * n + n * m` would swap them.
+TARE_DETAIL_COLD inline bool moves_a_column(const shape& part, const shape& a, const shape& b) {
+    if (part.left != nullptr)
+        return moves_a_column(*part.left, a, b) ||
+               (part.right != nullptr && moves_a_column(*part.right, a, b));
+    size_t in_a = 0;
+    size_t in_b = 0;
+    return part.column != nullptr && find_column(a, part.column, in_a) &&
+           find_column(b, part.column, in_b) && in_a != in_b;
+}
+
 /// Works out the size of every node. Returns false, and says why, if the dataset is unusable.
 TARE_DETAIL_COLD inline bool check_shape(shape& node, writer& why) {
     if (node.left != nullptr && !check_shape(*node.left, why)) return false;
@@ -31,6 +52,9 @@ TARE_DETAIL_COLD inline bool check_shape(shape& node, writer& why) {
         node.kind == shape::product
             ? __builtin_mul_overflow(left, right, &node.size)
             : __builtin_add_overflow(left, node.kind == shape::zipped ? 0 : right, &node.size);
+    if (node.kind == shape::concatenation && moves_a_column(*node.left, *node.left, *node.right)) {
+        node.problem = "is joined by + to one with its columns in another order";
+    }
     const bool unequal = node.kind == shape::zipped && left != right;
     if (!overflows && !unequal && node.problem == nullptr && node.size != 0) return true;
     write_columns(why << "the dataset of ", node);
@@ -72,6 +96,24 @@ inline mode mode_of_row(const shape& rows, size_t row) {
     };
     for_each_part(rows, row, visit);
     return found;
+}
+
+/// How many rows from `row` on are sure to have the mode that it has.
+TARE_DETAIL_NOINLINE inline size_t rows_in_one_mode(const shape& node, size_t row) {
+    if (node.run_in == mode::nightly || !has_modes(&node)) return node.size - row;
+    if (node.kind == shape::marked) return rows_in_one_mode(*node.left, row);
+    if (node.kind == shape::concatenation) {
+        return row < node.left->size ? rows_in_one_mode(*node.left, row)
+                                     : rows_in_one_mode(*node.right, row - node.left->size);
+    }
+    const size_t inner = node.right->size;
+    const size_t outer_row = node.kind == shape::product ? row / inner : row;
+    const size_t on_left = rows_in_one_mode(*node.left, outer_row);
+    const size_t on_right = rows_in_one_mode(*node.right, row % inner);
+    if (node.kind == shape::zipped) return on_left < on_right ? on_left : on_right;
+    const bool right_matters = rows_in_one_mode(*node.right, 0) != inner &&
+                               mode_of_row(*node.left, outer_row) != mode::nightly;
+    return right_matters ? on_right : on_left * inner - row % inner;
 }
 
 inline void write_leaf_name(writer& out, const shape& leaf, size_t row) {

@@ -48,9 +48,9 @@ using shown_as =
 // calls as few templates as it can: at -O0 each is a function to compile.
 template <class Op, class L, class R>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<Op, L, R> both) {
-    if (holds<Op>(both.left.value, both.right.value)) return true;
-    const shown_as<bare<L>, bare<R>> left = both.left.value;
-    const shown_as<bare<R>, bare<L>> right = both.right.value;
+    if (holds<Op, L, R>(both.left.value, both.right.value)) return true;
+    const shown_as<bare<L>, bare<R>> left = const_cast<const bare<L>&>(both.left.value);
+    const shown_as<bare<R>, bare<L>> right = const_cast<const bare<R>&>(both.right.value);
     const operands values{{print_erased<bare<decltype(left)>>, __builtin_addressof(left)},
                           Op::spelling,
                           {print_erased<bare<decltype(right)>>, __builtin_addressof(right)}};
@@ -59,8 +59,8 @@ TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<O
 
 template <class T>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, operand<T> one) {
-    if (static_cast<bool>(one.value)) return true;
-    const shown_as<bare<T>, void> value = one.value;
+    if (static_cast<bool>(static_cast<T&&>(one.value))) return true;
+    const shown_as<bare<T>, void> value = const_cast<const bare<T>&>(one.value);
     const operands values{
         {print_erased<bare<decltype(value)>>, __builtin_addressof(value)}, nullptr, {}};
     return fail_check(file, site, {operands::write, &values});

@@ -24,20 +24,39 @@ struct held<T, true> {
 };
 
 template <class Op, class L, class R>
-using native_comparison = decltype(Op::apply(declval<L&>(), declval<R&>()));
+using native_comparison = decltype(Op::apply(declval<L>(), declval<R>()));
+template <class T>
+using promoted = decltype(+declval<T&>());
+template <class T>
+using atomic_value = decltype(T::is_always_lock_free, +declval<T&>());
 
-/// Compares as the language does, except that integers compare by value.
+/// The integer type that a plain enumeration or an atomic turns into; otherwise `T` itself.
+template <class T, bool = __is_enum(T) ? compiles<promoted, T> : compiles<atomic_value, T>>
+struct compared {
+    using as = T;
+};
+template <class T>
+struct compared<T, true> {
+    using as = promoted<T>;
+};
+
+/// Compares as the language does, except that integers compare by value. `L` and `R` are rvalue
+/// references for temporaries.
 template <class Op, class L, class R>
 TARE_DETAIL_INLINE bool holds(L& left, R& right) {
-    if constexpr (is_integer<bare<L>> && is_integer<bare<R>>) {
-        if constexpr (is_signed<bare<L>> && !is_signed<bare<R>>) {
-            if (left < 0) return Op::against_zero(-1);
-        } else if constexpr (is_signed<bare<R>> && !is_signed<bare<L>>) {
-            if (right < 0) return Op::against_zero(1);
+    using left_type = typename compared<bare<L>>::as;
+    using right_type = typename compared<bare<R>>::as;
+    if constexpr (is_integer<left_type> && is_integer<right_type>) {
+        if constexpr (is_signed<left_type> && !is_signed<right_type>) {
+            if (+left < 0) return Op::against_zero(-1);
+        } else if constexpr (is_signed<right_type> && !is_signed<left_type>) {
+            if (+right < 0) return Op::against_zero(1);
         }
         return Op::apply(left, right);
+    } else if constexpr (compiles<native_comparison, Op, L&, R&>) {
+        return Op::apply(left, right);  // As lvalues, so that there is still something to print.
     } else if constexpr (compiles<native_comparison, Op, L, R>) {
-        return Op::apply(left, right);
+        return Op::apply(static_cast<L&&>(left), static_cast<R&&>(right));
     } else if constexpr (is_integer<bare<R>>) {
         // Only a literal 0 or NULL gets here from valid code: capturing made it a plain integer.
         return right == 0 && Op::against_zero(left);
@@ -73,14 +92,14 @@ struct comparison {
     side<L> left;
     side<R> right;
 
-    operator bool() { return holds<Op>(left.value, right.value); }
+    operator bool() { return holds<Op, L, R>(left.value, right.value); }
 };
 
 template <class T>
 struct operand {
     T value;
 
-    explicit operator bool() { return static_cast<bool>(value); }
+    explicit operator bool() { return static_cast<bool>(static_cast<T&&>(value)); }
 
     template <class R>
     operand& operator=(R&&) {
@@ -108,30 +127,30 @@ operand<T&&> operator<<(capture&&, T&& value) {
 
 }
 
-#define TARE_DETAIL_COMPARISON(name, op)                                    \
-    struct name {                                                           \
-        static constexpr const char* spelling = " " #op " ";                \
-        template <class L, class R>                                         \
-        TARE_DETAIL_INLINE static auto apply(L& left, R& right)             \
-            -> decltype(static_cast<bool>(left op right)) {                 \
-            return static_cast<bool>(left op right);                        \
-        }                                                                   \
-        template <class L>                                                  \
-        static bool against_zero(L&& left) {                                \
-            return left op 0;                                               \
-        }                                                                   \
-        template <class R>                                                  \
-        static bool zero_against(R& right) {                                \
-            return 0 op right;                                              \
-        }                                                                   \
-    };                                                                      \
-    template <class L, class R, typename held<R>::by_value = 0>             \
-    comparison<name, L, R> operator op(operand<L> left, R right) {          \
-        return {{static_cast<L&&>(left.value)}, {right}};                   \
-    }                                                                       \
-    template <class L, class R, typename held<R>::by_reference = 0>         \
-    comparison<name, L, R&&> operator op(operand<L>&& left, R&& right) {    \
-        return {{static_cast<L&&>(left.value)}, {static_cast<R&&>(right)}}; \
+#define TARE_DETAIL_COMPARISON(name, op)                                                        \
+    struct name {                                                                               \
+        static constexpr const char* spelling = " " #op " ";                                    \
+        template <class L, class R>                                                             \
+        TARE_DETAIL_INLINE static auto apply(L&& left, R&& right)                               \
+            -> decltype(static_cast<bool>(static_cast<L&&>(left) op static_cast<R&&>(right))) { \
+            return static_cast<bool>(static_cast<L&&>(left) op static_cast<R&&>(right));        \
+        }                                                                                       \
+        template <class L>                                                                      \
+        static bool against_zero(L&& left) {                                                    \
+            return left op 0;                                                                   \
+        }                                                                                       \
+        template <class R>                                                                      \
+        static bool zero_against(R& right) {                                                    \
+            return 0 op right;                                                                  \
+        }                                                                                       \
+    };                                                                                          \
+    template <class L, class R, typename held<R>::by_value = 0>                                 \
+    comparison<name, L, R> operator op(operand<L> left, R right) {                              \
+        return {{static_cast<L&&>(left.value)}, {right}};                                       \
+    }                                                                                           \
+    template <class L, class R, typename held<R>::by_reference = 0>                             \
+    comparison<name, L, R&&> operator op(operand<L>&& left, R&& right) {                        \
+        return {{static_cast<L&&>(left.value)}, {static_cast<R&&>(right)}};                     \
     }
 
 TARE_DETAIL_COMPARISON(equal, ==)
@@ -174,7 +193,7 @@ auto operator>>(operand<L&>&& left, R& right) {
 }
 
 // In `TARE_CHECK(got, want)` or `TARE_CHECK(a == b, "why")` the comma would discard the real test.
-template <class T, class Last, only_if<!is_same<bare<Last>, bool>> = 0>
+template <class T, class Last>
 bool operator,(operand<T>&&, Last&&) {
     static_assert(never<Last>, "tare: a check takes one expression; see TARE_CONTEXT");
     return false;

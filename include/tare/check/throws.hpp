@@ -40,22 +40,23 @@ TARE_DETAIL_COLD inline void fail_throws(const char* file, const char* site, boo
 
 #ifdef __cpp_exceptions
 
-#define TARE_DETAIL_THROWS(then, Type, text, ...)                                                 \
-    do {                                                                                          \
-        using tare_wanted = ::tare::detail::bare<Type>;                                           \
-        try {                                                                                     \
-            static_cast<void>((__VA_ARGS__));                                                     \
-            if constexpr (!::tare::detail::is_same<tare_wanted, ::tare::detail::no_exception>) {  \
-                ::tare::detail::fail_throws(TARE_DETAIL_SITE(then, text), false);                 \
-            }                                                                                     \
-        } catch (const ::tare::detail::case_ended&) {                                             \
-            throw;                                                                                \
-        } catch (const tare_wanted&) {                                                            \
-        } catch (...) {                                                                           \
-            if constexpr (!::tare::detail::is_same<tare_wanted, ::tare::detail::any_exception>) { \
-                ::tare::detail::fail_throws(TARE_DETAIL_SITE(then, text), true);                  \
-            }                                                                                     \
-        }                                                                                         \
+#define TARE_DETAIL_THROWS(then, Type, text, ...)                                    \
+    do {                                                                             \
+        try {                                                                        \
+            static_cast<void>((__VA_ARGS__));                                        \
+            if constexpr (!::tare::detail::is_same<::tare::detail::bare<Type>,       \
+                                                   ::tare::detail::no_exception>) {  \
+                ::tare::detail::fail_throws(TARE_DETAIL_SITE(then, text), false);    \
+            }                                                                        \
+        } catch (const ::tare::detail::case_ended&) {                                \
+            throw;                                                                   \
+        } catch (const ::tare::detail::bare<Type>&) {                                \
+        } catch (...) {                                                              \
+            if constexpr (!::tare::detail::is_same<::tare::detail::bare<Type>,       \
+                                                   ::tare::detail::any_exception>) { \
+                ::tare::detail::fail_throws(TARE_DETAIL_SITE(then, text), true);     \
+            }                                                                        \
+        }                                                                            \
     } while (false)
 
 #else

@@ -18,7 +18,15 @@ using string_bytes = decltype(text_view(declval<const T&>().data(), T::npos));
 template <class T>
 using path_bytes = decltype(text_view(declval<const T&>().c_str()));
 template <class T>
-using elements_of = decltype(*declval<const T&>().begin(), declval<const T&>().end());
+using begin_of = decltype(declval<const T&>().begin());
+template <class T>
+using elements_of = decltype(void(*++declval<begin_of<T>&>()),
+                             declval<begin_of<T>&>() != declval<const T&>().end());
+template <class T>
+using number_in =
+    char[is_integer<decltype(+declval<const T&>())> || is_real<decltype(+declval<const T&>())>
+             ? 1
+             : -1];
 template <class T>
 using halves_of = decltype(declval<typename T::first_type>(), declval<const T&>().second);
 
@@ -138,6 +146,8 @@ bool print(writer& out, const T& value) {
         }
         out << '}';
         return exact;
+    } else if constexpr (compiles<number_in, T>) {
+        print(out, +value);
     } else {
         out << '?';
         return false;

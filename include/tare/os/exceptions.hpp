@@ -16,17 +16,38 @@ namespace tare::detail::os {
 #ifdef __cpp_exceptions
 inline namespace with_exceptions {
 
-/// Calls `body`. A stray exception goes to `on_stray`, inside its handler; or on, if that is null.
-inline void call_catching(void (*body)(void*), void (*on_stray)(void*), void* context) {
+/// Calls `body`, and returns false if `case_ended` came out of it. A stray exception goes to
+/// `on_stray`, inside its handler; or on, if that is null.
+inline bool call_catching(void (*body)(void*), void (*on_stray)(void*), void* context) {
     try {
-        if (on_stray == nullptr) return body(context);
+        if (on_stray == nullptr) {
+            body(context);
+            return true;
+        }
         try {
             body(context);
         } catch (const case_ended&) {
+            return false;
         } catch (...) {
             on_stray(context);
         }
+        return true;
     } catch (const case_ended&) {
+        return false;
+    }
+}
+
+/// In a terminate handler: whether what cannot go on is a `case_ended`, and nothing else.
+TARE_DETAIL_COLD inline bool is_stuck_ending_case() noexcept {
+    // GCC may call the handler without having caught the exception.
+    if (abi::__cxa_current_exception_type() == nullptr)
+        return case_ended::in_flight > 0 && std::uncaught_exceptions() == 1;
+    try {
+        throw;
+    } catch (const case_ended&) {
+        return true;
+    } catch (...) {
+        return false;
     }
 }
 
@@ -50,7 +71,11 @@ TARE_DETAIL_COLD inline void write_exception_message(writer& out) {
 #else
 inline namespace without_exceptions {
 
-inline void call_catching(void (*body)(void*), void (*)(void*), void* context) { body(context); }
+inline bool call_catching(void (*body)(void*), void (*)(void*), void* context) {
+    body(context);
+    return true;
+}
+inline bool is_stuck_ending_case() noexcept { return false; }
 inline void throw_case_ended() {}
 inline void write_exception_message(writer&) {}
 

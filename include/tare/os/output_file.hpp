@@ -66,8 +66,16 @@ public:
         return adopt(::fcntl(fd, F_DUPFD_CLOEXEC, 3));
     }
 
-    TARE_DETAIL_COLD problem open(const std::string& path) noexcept {
-        path_ = path;
+    TARE_DETAIL_COLD problem open(const std::string& given) noexcept {
+        path_ = given;
+        // A socket cannot be opened by this name, and a file would be opened anew, at its start.
+        uint64 inherited = 0;
+        is_stream_ = starts_with(given, "/dev/fd/") &&
+                     parse_integer(given.c_str() + 8, inherited) && inherited < INT_MAX;
+        if (is_stream_) return adopt(::fcntl(static_cast<int>(inherited), F_DUPFD_CLOEXEC, 3));
+        // Absolute, since a case may change the working folder.
+        const std::string& path = full_path_ =
+            given[0] == '/' ? given : concat({absolute_path("."), "/", given});
         struct stat entry {};
         struct stat target {};
         const bool has_entry = ::lstat(path.c_str(), &entry) == 0;
@@ -106,7 +114,7 @@ public:
         if (link_target_.is_open() && error == 0) error = write_to_link_target();
         if (!file.reset() && error == 0) error = errno;
         if (error == 0 && !draft_path_.empty() &&
-            std::rename(draft_path_.c_str(), path_.c_str()) != 0)
+            std::rename(draft_path_.c_str(), full_path_.c_str()) != 0)
             error = errno;
         abandon();
         return error == 0 ? problem() : describe_error();
@@ -149,6 +157,7 @@ private:
     }
 
     std::string path_;
+    std::string full_path_;
     std::string draft_path_;
     descriptor link_target_;
     bool is_stream_ = false;

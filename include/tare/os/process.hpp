@@ -3,9 +3,10 @@
 // Starting, stopping and ending processes.
 
 #include <dirent.h>
-#include <stdio_ext.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+
+#include <iostream>
 
 #include "host.hpp"
 #include "signals.hpp"
@@ -34,8 +35,17 @@ private:
     useconds_t microseconds_ = 50;
 };
 
+/// Unless another thread, which may never let go, holds it. `cout` may have a buffer of its own.
+inline void flush_output_if_free() noexcept {
+    if (::ftrylockfile(stdout) != 0) return;
+    if (std::cout.rdbuf() != nullptr) std::cout.rdbuf()->pubsync();
+    ::fflush_unlocked(stdout);
+    ::funlockfile(stdout);
+}
+
 /// `fork`, without the child repeating what the parent has buffered.
 inline pid_t fork_cleanly() noexcept {
+    flush_output_if_free();
     std::fflush(nullptr);
     return ::fork();
 }
@@ -117,6 +127,40 @@ TARE_DETAIL_COLD inline void kill_descendants(pid_t parent) noexcept {
     ::closedir(processes);
 }
 
+/// Becomes the parent of whatever a child leaves behind, even in a session of its own.
+class orphanage {
+public:
+    TARE_DETAIL_COLD orphanage() noexcept : before_(concat({" ", children()})) {
+        ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+    }
+    ~orphanage() { ::prctl(PR_SET_CHILD_SUBREAPER, 0); }
+    orphanage(const orphanage&) = delete;
+    orphanage& operator=(const orphanage&) = delete;
+
+    /// Ends this thread's children, but for those that it had at first.
+    TARE_DETAIL_COLD void clear() const noexcept {
+        for (bool has_killed = true; has_killed;) {
+            has_killed = false;
+            const std::string all = children();
+            uint64 pid = 0;
+            for (string_view rest = all; parse_integer(take_until(rest, ' '), pid);) {
+                if (before_.find(concat({" ", pid, " "})) != std::string::npos ||
+                    ::kill(static_cast<pid_t>(pid), SIGKILL) != 0)
+                    continue;
+                wait_for(static_cast<pid_t>(pid));
+                has_killed = true;
+            }
+        }
+    }
+
+private:
+    static std::string children() noexcept {
+        return head_of_file("/proc/thread-self/children", ~uint64{0});
+    }
+
+    std::string before_;
+};
+
 /// Keeps the coverage of the cases so far, for a process that will not reach `exit`.
 TARE_DETAIL_COLD inline void save_coverage() noexcept {
     if (__gcov_dump != nullptr) __gcov_dump();
@@ -130,15 +174,6 @@ TARE_DETAIL_COLD inline void save_coverage() noexcept {
     const bool leaked =
         __lsan_do_recoverable_leak_check != nullptr && __lsan_do_recoverable_leak_check() != 0;
     std::_Exit(leaked && status == 0 ? 1 : status);
-}
-
-inline bool has_buffered_output() noexcept { return ::__fpending(stdout) != 0; }
-
-/// Flushes standard output unless another thread, which may never let go, holds it.
-inline void flush_output_if_free() noexcept {
-    if (::ftrylockfile(stdout) != 0) return;
-    std::fflush(stdout);
-    ::funlockfile(stdout);
 }
 
 }

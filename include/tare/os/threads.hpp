@@ -25,6 +25,7 @@ void release(void* block) noexcept;
 
 namespace tare::detail::os {
 
+/// Recursive, since code under test runs under it, and may come back through a check.
 class mutex {
 public:
     void lock() noexcept { pthread_mutex_lock(&native_); }
@@ -32,7 +33,7 @@ public:
     void unlock() noexcept { pthread_mutex_unlock(&native_); }
 
 private:
-    pthread_mutex_t native_ = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_t native_ = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 };
 
 /// Calls `Function(argument)` when this thread ends, after its `thread_local` destructors.

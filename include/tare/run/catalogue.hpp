@@ -34,6 +34,10 @@ struct listed_case {
 class text_pool {
 public:
     TARE_DETAIL_COLD const std::string& keep(string_view text) {
+        // Every row of a case tends to ask for the same few.
+        for (size_t back = 1; back <= 8 && back <= texts_.size(); ++back) {
+            if (texts_[texts_.size() - back] == text) return texts_[texts_.size() - back];
+        }
         append(texts_, "");
         // Off the small-string buffer, the bytes do not move with the string.
         texts_.back().reserve(sizeof(std::string) + text.size());

@@ -16,6 +16,7 @@ namespace tare::detail {
     ::setrlimit(RLIMIT_CORE, &no_core);
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     os::send_output_to(output);
+    std::setvbuf(stdout, nullptr, _IONBF, 0);
     struct attempt {
         void (*statement)(void*);
         void* context;
@@ -33,7 +34,6 @@ namespace tare::detail {
         &tried);
     os::write_all(survival,
                   tried.ending.buffered().size != 0 ? tried.ending.buffered() : "it did not die");
-    std::fflush(stdout);
     std::_Exit(0);
 }
 
@@ -42,6 +42,9 @@ TARE_DETAIL_COLD inline bool dies(void (*statement)(void*), void* context, text_
                                   writer& instead, std::atomic<uint64>& failed_checks) {
     const os::descriptor output(os::scratch_file());
     const os::descriptor survival(os::scratch_file());
+    os::signal_actions waitable;  // With SIGCHLD ignored, a child leaves no status.
+    waitable.handle(
+        SIGCHLD, [](int, siginfo_t*, void*) {}, SA_RESTART, true);
     const uint64 failed_before = failed_checks;
     const pid_t child = output.is_open() && survival.is_open() ? os::fork_cleanly() : -1;
     if (child < 0) {

@@ -59,7 +59,7 @@ protected:
     virtual void deliver(text_view events) = 0;
     virtual bool claim(uint64& position) = 0;
     /// The row's last event is next.
-    virtual void before_end(int64 /*ticks*/) {}
+    virtual void before_end() {}
     /// The row's last event is delivered.
     virtual void after_end(status) {}
     virtual void run_alone(bool) {}
@@ -68,14 +68,22 @@ protected:
     /// Whether a case built without exceptions ends by a jump, where otherwise it would `leave`.
     virtual bool jumps_out_of_cases() const = 0;
 
-    /// Evaluates the datasets and selects the rows.
-    TARE_DETAIL_COLD problem make_plan() {
+    /// Evaluates the datasets and selects the rows. Only one process need look for duplicate names.
+    TARE_DETAIL_COLD problem make_plan(bool checks_names = true) {
         problem trouble = plan_.all.gather();
         for (size_t i = 0; i < plan_.all.cases.size() && trouble.empty(); ++i)
             trouble = open_case(plan_.all.cases[i]);
         if (!trouble.empty()) return trouble;
         slot_.activity.set([](writer& out) { out << "selecting rows"; });
-        trouble = run_preparation([&] { selection_trouble_ = plan_.select(); });
+        bool is_selected = false;
+        trouble = run_preparation([&] {
+            selection_trouble_ = plan_.select(checks_names);
+            is_selected = true;
+        });
+        if (trouble.empty() && !is_selected)
+            trouble =
+                concat({"a predicate or a row cannot skip its case, as a dataset expression can: ",
+                        reason_});
         is_planning_ = false;
         return trouble.empty() ? selection_trouble_ : trouble;
     }
@@ -130,7 +138,7 @@ protected:
     TARE_DETAIL_NOINLINE void end_row() {
         const auto ticks = static_cast<int64>(os::ticks() - row_started_);
         const auto nanoseconds = static_cast<uint64>(ticks > 0 ? rate_.nanoseconds(ticks) : 0);
-        before_end(ticks);
+        before_end();
         if (slot_.failures_in_children.load(std::memory_order_relaxed) != 0)
             note_failures_in_children();
         // A row can also overrun by too little for anyone to have stopped it.
@@ -218,7 +226,8 @@ private:
         const char* const mode_name = row_marks.run_in == mode::nightly     ? "nightly"
                                       : row_marks.run_in == mode::precommit ? "precommit"
                                                                             : "";
-        (event(events_, "case") << position << row_.id() << plan_.name_of(row_) << mode_name)
+        const string_view name = plan_.name_of(row_);
+        (event(events_, "case") << position << row_.id() << name << mode_name)
                 .encoded(encoded_place())
             << timeout_;
     }
@@ -281,30 +290,38 @@ private:
     TARE_DETAIL_NOINLINE void run_guarded(void (*body)(void*), void* context) {
         const context_line* const outer_context = context_line::innermost;
         const probe* const outer_scope = open_scope;
+        has_asked_to_end_ = false;
+        case_ended::in_flight = 0;
         if (_setjmp(escape_) ==
             0) {  // NOLINT(cert-err52-cpp): the only way out without exceptions.
-            os::call_catching(body, options_.throw_errors ? nullptr : on_stray_exception, context);
+            const bool has_returned = os::call_catching(
+                body, options_.throw_errors ? nullptr : on_stray_exception, context);
+            if (!has_returned && !has_asked_to_end_)
+                note_stray("an earlier case's fatal check or skip was kept and thrown again");
             return;
         }
         // The jump has skipped the destructors that would have done this.
         context_line::innermost = outer_context;
         while (open_scope != outer_scope && open_scope->parent != nullptr) close_scope(*open_scope);
-        case_ended::in_flight = 0;
     }
 
     TARE_DETAIL_COLD static void on_stray_exception(void*) {
         buffered_writer<2048> cause;
         os::describe_current_exception(cause << "uncaught exception ");
+        current->note_stray(view_of(cause.buffered()));
+    }
+
+    TARE_DETAIL_COLD void note_stray(string_view cause) {
         if (is_forked_child) std::abort();
-        const os::held_lock held(current->lock_);
-        if (current->is_planning_) current->planning_trouble_ = view_of(cause.buffered());
-        if (!current->is_planning_)
-            current->note_fault(&case_facts::crashed, view_of(cause.buffered()));
+        const os::held_lock held(lock_);
+        if (is_planning_) planning_trouble_ = cause;
+        if (!is_planning_) note_fault(&case_facts::crashed, cause);
     }
 
     [[noreturn]] TARE_DETAIL_COLD static void on_terminate() {
         // A fatal check has met a destructor or a `noexcept` function on its way out.
-        if (case_ended::in_flight != 0) on_end_case(false);
+        if (current->is_on_own_thread() && current->has_asked_to_end_ && os::is_stuck_ending_case())
+            on_end_case(false);
         if (!is_forked_child && os::is_handling_exception()) {
             current->slot_.cause.set(
                 [](writer& out) { os::describe_current_exception(out << "uncaught exception "); });
@@ -367,6 +384,7 @@ private:
         executor& self = *current;
         if (is_forked_child) platform::exit_failing();
         if (self.is_on_own_thread()) {
+            self.has_asked_to_end_ = true;
             if (can_unwind) os::throw_case_ended();
             if (self.is_planning_ || self.jumps_out_of_cases()) _longjmp(self.escape_, 1);
         }
@@ -376,9 +394,8 @@ private:
     TARE_DETAIL_COLD static const char* on_find_asset(text_view name, const char* file,
                                                       unsigned line, bool can_unwind) {
         executor& self = *current;
-        const std::string& folder = self.options_.assets;
-        const std::string path =
-            concat({folder, folder.empty() || folder.back() == '/' ? "" : "/", name});
+        const std::string& folder = self.assets_folder_;
+        const std::string path = concat({folder, folder.back() == '/' ? "" : "/", name});
         if (os::exists(path.c_str())) {
             const os::held_lock held(self.lock_);
             return self.asset_paths_.keep(path).c_str();
@@ -409,10 +426,14 @@ private:
     iterations iterations_;
     planned_row row_{};
     case_facts facts_;
+    bool has_asked_to_end_ = false;
     std::string reason_;
     const char* expected_because_ = nullptr;
     const listed_case* placed_case_ = nullptr;
     std::string place_;
+    /// Absolute, since a case may change the working folder.
+    std::string assets_folder_ =
+        os::absolute_path(options_.assets.empty() ? "." : options_.assets.c_str());
     text_pool asset_paths_;
     problem planning_trouble_;
     problem selection_trouble_;

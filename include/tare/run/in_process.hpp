@@ -111,7 +111,7 @@ private:
         return next_position_ < plan_.size() && ++next_position_ != 0;
     }
 
-    void before_end(int64) override { os::flush_output_if_free(); }
+    void before_end() override { os::flush_output_if_free(); }
     void after_end(status) override { stream_.reports().flush_streams(); }
     bool jumps_out_of_cases() const override { return true; }
 

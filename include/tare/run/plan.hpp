@@ -21,9 +21,9 @@ public:
     explicit plan(const run_options& options) : options_(options), selected_(all, options) {}
 
     /// Call once the catalogue is gathered and its cases are opened.
-    TARE_DETAIL_COLD problem select() {
+    TARE_DETAIL_COLD problem select(bool checks_names) {
         problem trouble = all.number();
-        if (trouble.empty()) trouble = selected_.make();
+        if (trouble.empty()) trouble = selected_.make(checks_names);
         // A shard takes every Nth row, which spreads a slow case's rows over them all.
         in_shard_ = (selected_.ids.size() + options_.shards - options_.shard) / options_.shards;
         if (__builtin_mul_overflow(in_shard_, options_.repeat, &size_))

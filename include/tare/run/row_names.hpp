@@ -81,11 +81,9 @@ TARE_DETAIL_COLD inline void find_rows(const shape& node, string_view name, list
     }
 }
 
-/// Looks for two selected rows of one case that share a name, and hashes the names on the way.
+/// Looks for two selected rows of one case that share a name.
 class duplicate_finder {
 public:
-    uint64 fingerprint = 0;
-
     /// The rows are those of `selected` from rank `first_rank` on, less `first_id`.
     TARE_DETAIL_COLD bool find(const shape& rows, const id_set& selected, uint64 first_rank,
                                uint64 first_id, std::string& name) {
@@ -102,8 +100,6 @@ public:
 private:
     /// False means only that it could not be shown cheaply.
     TARE_DETAIL_COLD bool is_distinct_by_parts(const shape& node) {
-        fingerprint = hash(hash(hash(hash(fingerprint, node.size), node.first), node.step),
-                           node.column != nullptr ? node.column : "");
         if (node.kind == shape::integers) return true;
         if (node.kind == shape::marked) return is_distinct_by_parts(*node.left);
         if (node.kind == shape::product || node.kind == shape::zipped) {
@@ -137,7 +133,6 @@ private:
         for (uint64 i = 0; i < count; ++i) {
             const string_view text = name_of(rows, row_at(context, i));
             const uint64 code = hash(0, text);
-            fingerprint = hash(fingerprint, code);
             has_colon_ = has_colon_ || text.find(':') != string_view::npos;
             const auto tag = static_cast<unsigned>(code >> 32) | 1U;
             size_t slot = static_cast<unsigned>(code) % table.size();

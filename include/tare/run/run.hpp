@@ -34,12 +34,12 @@ TARE_DETAIL_COLD inline problem complete(run_options& options) noexcept {
 class diverted_output {
 public:
     TARE_DETAIL_COLD explicit diverted_output(bool is_needed) noexcept {
-        std::fflush(stdout);
+        os::flush_output_if_free();
         if (is_needed) original_.reset(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
         if (is_needed) ::dup2(STDERR_FILENO, STDOUT_FILENO);
     }
     TARE_DETAIL_COLD ~diverted_output() {
-        std::fflush(stdout);
+        os::flush_output_if_free();
         if (original_.is_open()) ::dup2(original_.get(), STDOUT_FILENO);
     }
 
@@ -97,7 +97,7 @@ TARE_DETAIL_COLD inline int run_with(const char* program, const strings& argumen
         return all_is_well;  // An earlier run, which the supervisor has already made.
     }
     os::fill_closed_standard_descriptors();
-    std::fflush(stdout);
+    os::flush_output_if_free();
     run_options options;
     options.program = program;
     report_set reports;

@@ -20,7 +20,8 @@ public:
     selection(const catalogue& all, const run_options& options) : all_(all), options_(options) {}
     TARE_DETAIL_COLD ~selection() {}  // NOLINT(modernize-use-equals-default): compiled once.
 
-    TARE_DETAIL_COLD problem make() {
+    TARE_DETAIL_COLD problem make(bool checks_names) {
+        checks_names_ = checks_names;
         filter_was_met_.grow_to(options_.filters.size());
         name_was_met_.grow_to(options_.exact_names.size());
         for (size_t i = 0; i < options_.exact_names.size(); ++i)
@@ -30,7 +31,7 @@ public:
             problem trouble = select_from(each);
             if (!trouble.empty()) return concat({each.place(), ": ", trouble});
         }
-        fingerprint = hash(duplicates_.fingerprint, ids.fingerprint());
+        fingerprint = hash(fingerprint, ids.fingerprint());
         return explain_what_was_not_met();
     }
 
@@ -56,19 +57,33 @@ private:
 
     TARE_DETAIL_COLD problem select_from(const listed_case& each) {
         prefix_ = concat({each.name, "@"});
-        if (!look_at_patterns(each)) return {};
-        varies_ =
-            each.rows() != nullptr && (each.opened->marks_differ_by_row || has_modes(each.rows()));
-        if (!varies_ && !needs_names_ && names_.empty() && !is_in_mode(each.marks_of(0))) return {};
+        looked_at_ = 0;
+        list<uint64> named_rows;
+        problem trouble = names_.empty() ? problem() : find_named_rows(each, named_rows);
+        if (!trouble.empty() || !look_at_patterns(each)) return trouble;
         const uint64 first_rank = ids.size();
-        problem trouble = names_.empty() ? select_by_id(each) : select_by_name(each);
+        if (names_.empty()) trouble = select_by_id(each);
+        select_by_name(each, named_rows);
         if (!trouble.empty() || ids.size() == first_rank) return trouble;
-        duplicates_.fingerprint = hash(duplicates_.fingerprint, each.name);
+        add_to_fingerprint(each, first_rank);
         std::string twice;
-        if (each.rows() == nullptr || !names_.empty() ||
-            !duplicates_.find(*each.rows(), ids, first_rank, each.first_id, twice))
-            return {};
-        return duplicate_row(twice);
+        const bool may_have_twins = checks_names_ && each.rows() != nullptr && names_.empty();
+        return may_have_twins &&
+                       duplicates_.find(*each.rows(), ids, first_rank, each.first_id, twice)
+                   ? duplicate_row(twice)
+                   : problem();
+    }
+
+    /// Each new worker pays for this, so of a large case only an even sample is named.
+    TARE_DETAIL_COLD void add_to_fingerprint(const listed_case& each, uint64 first_rank) {
+        fingerprint = hash(fingerprint, each.name);
+        const uint64 stride = (ids.size() - first_rank) / 2048 * 2 + 1;
+        for (uint64 rank = first_rank; each.rows() != nullptr && rank < ids.size();
+             rank += stride) {
+            fingerprint =
+                hash(fingerprint,
+                     name_of_(*each.rows(), static_cast<size_t>(ids[rank] - each.first_id)));
+        }
     }
 
     TARE_DETAIL_COLD problem duplicate_row(string_view row_name) const {
@@ -107,16 +122,13 @@ private:
         return {};
     }
 
-    TARE_DETAIL_COLD problem select_by_name(const listed_case& each) {
-        list<uint64> rows;
-        problem trouble = find_named_rows(each, rows);
+    TARE_DETAIL_COLD void select_by_name(const listed_case& each, const list<uint64>& rows) {
         sort<uint64, compare_numbers<uint64>>(rows.begin(), rows.size());
         for (size_t i = 0; i < rows.size(); ++i) {
             const uint64 id = each.first_id + rows[i];
             const bool is_new = i == 0 || rows[i] != rows[i - 1];
             if (is_new && wanted_ids_from(id).first == id) select_between(each, rows[i], rows[i]);
         }
-        return trouble;
     }
 
     /// The next ids, from `id` on, that `--filter-id` allows.
@@ -175,21 +187,39 @@ private:
 
     TARE_DETAIL_NOINLINE problem select_between(const listed_case& each, uint64 first,
                                                 uint64 last) {
-        if (last - first >= most_rows) {
-            return concat(
-                {"'", each.name, "' has ", last - first + 1,
-                 " rows to run or to match, and the limit is ", most_rows,
-                 "; pick rows with --case or --filter-id, or leave it out with --exclude"});
+        const bool goes_by_row =
+            needs_names_ || (each.rows() != nullptr && each.opened->marks_differ_by_row);
+        for (uint64 row = first, count = 0; row <= last; row += count) {
+            const auto at = static_cast<size_t>(row);
+            count = each.rows() != nullptr ? rows_in_one_mode(*each.rows(), at) : 1;
+            if (count > last - row) count = last - row + 1;
+            // No predicate can bring a nightly row back.
+            const bool is_nightly =
+                each.rows() != nullptr && mode_of_row(*each.rows(), at) == mode::nightly;
+            if (is_nightly && options_.mode == run_mode::precommit &&
+                (!needs_names_ || count > most_rows / 100)) {
+                mode_left_some_out_ = true;
+                continue;
+            }
+            if (!goes_by_row && !is_in_mode(each.marks_of(at))) continue;
+            if (count > most_rows - looked_at_) {
+                return concat(
+                    {"'", each.name, "' has too many rows to run or to match: the limit is ",
+                     most_rows,
+                     "; pick rows with --case or --filter-id, or leave it out with --exclude"});
+            }
+            looked_at_ += count;
+            goes_by_row ? select_one_by_one(each, at, at + static_cast<size_t>(count))
+                        : ids.add(each.first_id + row, count);
         }
-        if (!varies_ && !needs_names_) {
-            if (is_in_mode(each.marks_of(0))) ids.add(each.first_id + first, last - first + 1);
-            return {};
-        }
-        for (auto row = static_cast<size_t>(first); row <= last; ++row) {
+        return {};
+    }
+
+    TARE_DETAIL_NOINLINE void select_one_by_one(const listed_case& each, size_t first, size_t end) {
+        for (size_t row = first; row < end; ++row) {
             if (needs_names_ && !passes_patterns(name_of_(*each.rows(), row, prefix_))) continue;
             if (is_in_mode(each.marks_of(row))) ids.add(each.first_id + row, 1);
         }
-        return {};
     }
 
     bool passes_patterns(string_view name) {
@@ -228,8 +258,7 @@ private:
             if (filter_was_met_[i] == 0)
                 return no_match("no case matches --filter='", options_.filters[i]);
         }
-        for (size_t i = 0;
-             i < names_.size() && options_.filters.empty() && options_.excludes.empty(); ++i) {
+        for (size_t i = 0; i < names_.size(); ++i) {
             if (name_was_met_[i] == 0)
                 return no_match("no case is named '", options_.exact_names[i]);
         }
@@ -267,13 +296,14 @@ private:
     list<uint64> name_was_met_;
     duplicate_finder duplicates_;
     row_namer name_of_;
+    bool checks_names_ = true;
     bool mode_left_some_out_ = false;
 
     // Of the case at hand.
     std::string prefix_;
     bool passes_filters_ = false;
     bool needs_names_ = false;
-    bool varies_ = false;
+    uint64 looked_at_ = 0;
 };
 
 }

@@ -33,6 +33,11 @@ public:
             obstacle = concat({"the program has threads, and cannot be started again: ",
                                os::error_text(board_->exec_error)});
         }
+        if (obstacle.empty() && restarts_ && !board_->slot(0).has_attached &&
+            !stream_.has_begun() && interrupts_seen_ == 0) {
+            obstacle =
+                concat({"the program has threads, and when it was started again ", refusal_});
+        }
         if (!obstacle.empty()) return not_done_as_asked;
         if (interrupts_seen_ != 0 && refusal_.empty()) refusal_ = interruption_message();
         if (!stream_.has_begun()) return stream_.refuse(refusal_);
@@ -139,7 +144,7 @@ private:
 
     TARE_DETAIL_COLD void bury(size_t index) noexcept {
         worker_process& dead = workers_[index];
-        --living_;
+        if (--living_ == 0) orphans_.clear();
         if (dead.feed.is_in_case()) {
             if (went_wrong(dead.end_open_case(stack_namer_)) && options_.stop_on_error)
                 board_->is_stopping = true;
@@ -211,6 +216,7 @@ private:
     buffer<worker_process, 0> workers_;
     buffer<pollfd, 0> watched_;
     os::wake_ups wake_ups_{true};
+    os::orphanage orphans_;
     os::shared_memory memory_;
     os::stack_namer stack_namer_;
     worker_invitation invitation_;

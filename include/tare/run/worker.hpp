@@ -31,9 +31,10 @@ private:
           crashes_(on_crash, true) {
         // A line printed just before a crash must not be lost with the buffer.
         static char line_buffer[BUFSIZ];
-        std::fflush(stdout);
+        os::flush_output_if_free();
         std::setvbuf(stdout, line_buffer, _IOLBF, sizeof line_buffer);
         os::prepare_stack_traces();
+        ::on_exit(on_exit, nullptr);
         // A restarted program has printed again whatever `main` prints before the run.
         read_output([](void*, text_view) {});
         slot_.has_attached = true;
@@ -47,7 +48,7 @@ private:
 
     TARE_DETAIL_COLD void work() noexcept {
         wait_for_turn(0);
-        problem trouble = make_plan();
+        problem trouble = make_plan(board_.plan_fingerprint == 0);
         uint64 agreed = 0;
         const uint64 own = hash(plan_.fingerprint(), plan_.all.row_count) | 1;
         if (trouble.empty() && !board_.plan_fingerprint.compare_exchange_strong(agreed, own) &&
@@ -57,7 +58,7 @@ private:
                 "the same rows each time it is evaluated with the same tare::seed()";
         }
         lock_.lock();
-        before_end(system_call_ticks_);
+        before_end();
         trouble.empty() ? write_plan_event() : write_error_event(not_done_as_asked, trouble);
         lock_.unlock();
         if (trouble.empty()) run_rows();
@@ -131,10 +132,9 @@ private:
 
     /// Looking in the pipe would double the cost of a short row. But a row that took less time
     /// than the cheapest system call cannot have written to it.
-    void before_end(int64 ticks) override {
-        const bool is_buffered = os::has_buffered_output();
-        if (is_buffered) os::flush_output_if_free();
-        if (!is_buffered && ticks < system_call_ticks_) return;
+    void before_end() override {
+        os::flush_output_if_free();
+        if (static_cast<int64>(os::ticks() - row_started_) < system_call_ticks_) return;
         read_output([](void* self, text_view bytes) {
             event(static_cast<worker*>(self)->events_, "output") << bytes;
         });
@@ -159,6 +159,13 @@ private:
     }
 
     bool jumps_out_of_cases() const override { return false; }
+
+    /// After a case's `exit`, static destructors would remove what later cases still need.
+    TARE_DETAIL_COLD static void on_exit(int status, void*) noexcept {
+        if (is_forked_child || static_cast<worker*>(current)->slot_.is_leaving) return;
+        os::flush_output_if_free();
+        os::exit_abruptly(status);
+    }
 
     TARE_DETAIL_NOINLINE static void on_crash(int signal, siginfo_t* fault, void*) noexcept {
         auto& self = *static_cast<worker*>(current);
