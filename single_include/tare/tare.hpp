@@ -2699,6 +2699,26 @@ TARE_DETAIL_COLD inline void append(strings& items, string_view item) noexcept {
     items.push_back(std::string(item));
 }
 
+/// Text that stays where it is for as long as the pool lives.
+class text_pool {
+public:
+    TARE_DETAIL_COLD const std::string& keep(string_view text) noexcept {
+        // Every row of a case tends to ask for the same few.
+        for (size_t back = 1; back <= 8 && back <= texts_.size(); ++back) {
+            if (texts_[texts_.size() - back] == text) return texts_[texts_.size() - back];
+        }
+        append(texts_, "");
+        // Off the small-string buffer, the bytes do not move with the string.
+        texts_.back().reserve(sizeof(std::string) + text.size());
+        return texts_.back().append(text);
+    }
+
+    void clear() noexcept { texts_.clear(); }
+
+private:
+    strings texts_;
+};
+
 inline bool starts_with(string_view text, string_view prefix) noexcept {
     return text.size() >= prefix.size() && text_view(text.data(), prefix.size()) == prefix;
 }
@@ -3190,6 +3210,17 @@ TARE_DETAIL_NOINLINE void sort(T* items, size_t count) noexcept {
         }
         items[hole] = sinking;
     }
+}
+
+/// How many of the places from 0 to `count` hold, given that those which do come first.
+template <class Holds>
+size_t count_leading(size_t count, Holds holds) noexcept {
+    size_t low = 0;
+    while (low < count) {
+        const size_t middle = low + (count - low) / 2;
+        holds(middle) ? low = middle + 1 : count = middle;
+    }
+    return low;
 }
 
 template <class Number>
@@ -3717,7 +3748,8 @@ struct bench_hooks {
     /// end.
     text_view (*unique_name)(text_view);
     void (*record)(text_view events);
-    double budget;  ///< In place of the default; 0 if none is given.
+    double benchmark_budget;  ///< In place of the default; 0 if none is given.
+    double comparison_budget;
     bool runs_benchmarks_once;
     bool runs_comparisons_once;
     text_view served;  ///< The benchmark that another process wants samples of; empty for none.
@@ -3734,9 +3766,9 @@ inline uint64 failures_so_far() noexcept {
 }
 
 /// The body's own budget wins over the run's.
-inline double budget_or(double own, double fallback) noexcept {
+inline double budget_or(double own, double bench_hooks::*of_run, double fallback) noexcept {
     const bench_hooks* const hooks = benchmark_runner();
-    return own > 0 ? own : hooks != nullptr && hooks->budget > 0 ? hooks->budget : fallback;
+    return own > 0 ? own : hooks != nullptr && hooks->*of_run > 0 ? hooks->*of_run : fallback;
 }
 
 }
@@ -4146,7 +4178,7 @@ private:
 /// The body's first call is already made. Returns false if it gave no usable sample.
 TARE_DETAIL_COLD inline bool measure(sampler& timed, bench_rig& rig, bench_result& result) {
     constexpr double first_look = 4.5e-3;
-    const double budget = budget_or(rig.settings.budget, 1);
+    const double budget = budget_or(rig.settings.budget, &bench_hooks::benchmark_budget, 1);
     const double precision = rig.settings.precision > 0 ? rig.settings.precision : 0.01;
     sample_series series;
     const os::load_watch load;
@@ -4408,6 +4440,13 @@ __attribute__((weak)) int __lsan_do_recoverable_leak_check();
 // NOLINTEND(bugprone-reserved-identifier)
 
 namespace tare::detail::os {
+
+/// A signal that is handled cuts it short.
+inline void sleep_for(uint64 microseconds) noexcept {
+    const timespec span{static_cast<time_t>(microseconds / 1'000'000),
+                        static_cast<long>(microseconds % 1'000'000 * 1000)};
+    ::nanosleep(&span, nullptr);
+}
 
 /// Sleeps ever longer, from 50 microseconds to 2 milliseconds.
 class patient_wait {
@@ -5291,7 +5330,7 @@ TARE_DETAIL_COLD inline bool compare_bodies(sampler* timed, size_t count, bench_
                                             alternative* results) {
     constexpr double first_look = 6e-3;
     constexpr size_t fewest_turns = 3 * body_copies;
-    const double budget = budget_or(rig.settings.budget, 1.5);
+    const double budget = budget_or(rig.settings.budget, &bench_hooks::comparison_budget, 1.5);
     const double least_threshold = rig.settings.threshold > 0 ? rig.settings.threshold : 0.005;
     const os::load_watch load;
     const wall_clock clock;
@@ -6284,6 +6323,45 @@ TARE_DETAIL_COLD inline bool dies(void (*statement)(void*), void* context, text_
 }
 #endif
 
+#ifndef TARE_DETAIL_HAS_STATS_GROWTH_HPP
+#define TARE_DETAIL_HAS_STATS_GROWTH_HPP
+// Which usual order of growth fits times best.
+
+namespace tare::detail {
+
+struct growth {
+    const char* order;
+    double coefficient;  ///< Seconds are about this times the order's function, with logarithms to
+                         ///< base 2.
+    double error;        ///< The root mean square of the relative misfit.
+};
+
+/// Fits the logarithms, so that a small size counts as much as a large one. Sizes must be above 1
+/// and times above 0. `scratch` holds `count` values.
+TARE_DETAIL_COLD inline growth fit_growth(const double* sizes, const double* seconds, size_t count,
+                                          double* scratch) noexcept {
+    static constexpr struct {
+        const char* name;
+        double power;
+        double log_power;
+    } orders[] = {{"1", 0, 0},       {"log n", 0, 1}, {"sqrt n", 0.5, 0}, {"n", 1, 0},
+                  {"n log n", 1, 1}, {"n^2", 2, 0},   {"n^3", 3, 0}};
+    growth best{"", 0, infinity};
+    for (const auto& order : orders) {
+        for (size_t i = 0; i < count; ++i) {
+            scratch[i] = __builtin_log(seconds[i]) - order.power * __builtin_log(sizes[i]) -
+                         order.log_power * __builtin_log(__builtin_log2(sizes[i]));
+        }
+        const moments misfit(scratch, count);
+        if (misfit.deviation < best.error)
+            best = {order.name, __builtin_exp(misfit.mean), misfit.deviation};
+    }
+    return best;
+}
+
+}
+#endif
+
 #ifndef TARE_DETAIL_HAS_REPORT_RESULTS_HPP
 #define TARE_DETAIL_HAS_REPORT_RESULTS_HPP
 // What the event stream adds up to, and the interface of a report.
@@ -6309,6 +6387,20 @@ struct timing_result {
     uint64 deviation = 0;
 };
 
+struct bench_record {
+    string_view name;
+    string_view growth_column;
+    bench_result result;
+
+    bool has_timing() const noexcept { return result.stopped <= bench_result::budget_spent; }
+};
+
+struct alternative_record {
+    string_view name;
+    bool is_first;  ///< It begins a comparison, and is its reference.
+    alternative found;
+};
+
 /// Its text is valid only during the call that it is passed to.
 struct case_result {
     uint64 id = 0;
@@ -6324,10 +6416,37 @@ struct case_result {
     list<failure_result> failures;
     string_view output;
     timing_result timing;
+    list<bench_record> benchmarks;
+    list<alternative_record> alternatives;
     list<worker_line> scopes;  ///< A parent comes before its children.
 
     uint64 failures_left_out() const noexcept {
         return failure_count > failures.size() ? failure_count - failures.size() : 0;
+    }
+};
+
+inline constexpr const char* change_state_names[] = {"judged", "added", "removed", "crashed"};
+
+/// A measurement against the same one of an older build or a baseline.
+struct change_result {
+    enum state_t : unsigned char { judged, added, removed, crashed };
+
+    string_view case_name;
+    string_view name;
+    bool is_count;
+    state_t state;
+    int64 before;  ///< A count, or femtoseconds.
+    int64 after;
+    string_view note;
+    alternative found;
+
+    bool is_bad() const noexcept {
+        return state == crashed || (state == judged && found.verdict == verdict::slower);
+    }
+
+    void set_seconds(double old_time, double new_time) noexcept {
+        before = static_cast<int64>(smaller(old_time * 1e15, 9e18));
+        after = static_cast<int64>(smaller(new_time * 1e15, 9e18));
     }
 };
 
@@ -6337,6 +6456,10 @@ struct run_info {
     uint64 shard = 1;
     uint64 shards = 1;
     uint64 selection = 0;  ///< A hash of the selected rows, the same in every shard of a run.
+
+    TARE_DETAIL_COLD void copy_context(const run_info& other) noexcept {
+        for (const std::string& each : other.context) append(context, each);
+    }
 
     TARE_DETAIL_COLD string_view operator[](string_view key) const noexcept {
         for (size_t i = 0; i + 1 < context.size(); i += 2) {
@@ -6376,6 +6499,10 @@ public:
     virtual void add_error(exit_status, string_view) {}
     /// The stream is cut off or damaged, so that cases may be missing.
     virtual void add_gap(string_view message) { add_error(not_done_as_asked, message); }
+    virtual void add_change(const change_result&) {}
+    virtual void add_growth(string_view /*name*/, const growth&) {}
+    /// Something to know in reading the figures.
+    virtual void add_note(string_view) {}
     virtual void end_run(uint64 /*nanoseconds*/) {}
     virtual void show_progress(const run_totals&, string_view /*running*/) {}
     virtual void finish(const run_totals&) {}
@@ -6385,6 +6512,13 @@ public:
 TARE_DETAIL_NOINLINE inline writer& write_seconds(writer& out, uint64 nanoseconds) noexcept {
     constexpr uint64 per_second = 1'000'000'000;
     return (out << nanoseconds / per_second << '.').digits(nanoseconds % per_second, 10, 9);
+}
+
+/// The full name of a scope or count, where `paths` has seen the lines before it.
+TARE_DETAIL_COLD inline string_view extend_path(strings& paths, const worker_line& line) noexcept {
+    paths.shrink_to(line.depth);
+    append(paths, paths.empty() ? concat({line.name}) : concat({paths.back(), "/", line.name}));
+    return paths.back();
 }
 
 /// Each failure as "file:line: message" on its own lines, then how many more there were.
@@ -6432,6 +6566,7 @@ public:
         begun_ = 0;
         ticks_.clear();
         kept_scopes_.clear();
+        if (!bench_names_.empty() || !bench_events_.empty()) forget_benchmarks();
     }
 
     /// Ends the iteration that is running, if one is. Starts another if one is due and `may_go_on`.
@@ -6439,12 +6574,28 @@ public:
         if (measures_ && begun_ > warm_ups_) record(static_cast<int64>(os::ticks() - started_));
         if (begun_ == count_ || (begun_ != 0 && !may_go_on)) return false;
         if (probes.any_armed()) probes.collect(nullptr, true);
-        ++begun_;
+        if (begun_++ != 0 && !bench_events_.empty()) forget_benchmarks();
         started_ = os::ticks();
         return true;
     }
 
+    /// The contract is that of `bench_hooks::unique_name`.
+    TARE_DETAIL_COLD text_view unique_name(text_view given) noexcept {
+        std::string name;
+        string_writer out(name);
+        write_visible(out, given.size != 0 ? given : "(unnamed)");
+        out.flush();
+        size_t uses = 1;
+        for (const std::string& each : bench_names_) uses += each == name ? 1U : 0U;
+        append(bench_names_, name);
+        return bench_texts_.keep(uses == 1 ? name : concat({name, "#", uses}));
+    }
+
+    /// Those of benchmarks, of which only the last iteration's are kept.
+    void add_events(text_view events) noexcept { bench_events_.append(view_of(events)); }
+
     void write_events(writer& out, os::tick_rate& rate) {
+        if (!bench_events_.empty()) out << bench_events_;
         if (ticks_.empty()) return;
         if (ticks_.size() > 1) return write_events_of_many(out, rate);
         event(out, "timing").encoded("1|") << rate.nanoseconds(static_cast<int64>(ticks_[0]));
@@ -6453,6 +6604,12 @@ public:
 
 private:
     static constexpr uint64 most_kept = 32;
+
+    TARE_DETAIL_COLD void forget_benchmarks() noexcept {
+        bench_names_.clear();
+        bench_texts_.clear();
+        bench_events_.clear();
+    }
 
     void record(int64 ticks) {
         const size_t sample = ticks_.size();
@@ -6495,6 +6652,9 @@ private:
         if (!kept_scopes_.empty()) out << kept_scopes_[typical];
     }
 
+    strings bench_names_;
+    text_pool bench_texts_;
+    std::string bench_events_;
     uint64 count_;
     uint64 warm_ups_;
     uint64 keep_every_;
@@ -6685,12 +6845,10 @@ public:
 
     /// The id with `rank` smaller ones in the set.
     TARE_DETAIL_NOINLINE uint64 operator[](uint64 rank) const noexcept {
-        size_t low = 0;
-        for (size_t high = stretches_.size(); high - low > 1;) {
-            const size_t middle = low + (high - low) / 2;
-            (stretches_[middle].ids_before <= rank ? low : high) = middle;
-        }
-        const stretch& found = stretches_[low];
+        const stretch& found =
+            stretches_[count_leading(stretches_.size(),
+                                     [&](size_t i) { return stretches_[i].ids_before <= rank; }) -
+                       1];
         uint64 within = rank - found.ids_before;
         if (found.bits == 0) return found.first + within;
         uint64 bits = found.bits;
@@ -6915,24 +7073,6 @@ struct listed_case {
     TARE_DETAIL_COLD std::string place() const { return concat({source->file, ":", source->line}); }
 };
 
-/// Text that stays where it is for as long as the pool lives.
-class text_pool {
-public:
-    TARE_DETAIL_COLD const std::string& keep(string_view text) {
-        // Every row of a case tends to ask for the same few.
-        for (size_t back = 1; back <= 8 && back <= texts_.size(); ++back) {
-            if (texts_[texts_.size() - back] == text) return texts_[texts_.size() - back];
-        }
-        append(texts_, "");
-        // Off the small-string buffer, the bytes do not move with the string.
-        texts_.back().reserve(sizeof(std::string) + text.size());
-        return texts_.back().append(text);
-    }
-
-private:
-    strings texts_;
-};
-
 class catalogue {
 public:
     list<listed_case> cases;
@@ -6974,12 +7114,9 @@ public:
     }
 
     TARE_DETAIL_NOINLINE const listed_case& case_with(uint64 id) const noexcept {
-        size_t low = 0;
-        for (size_t high = cases.size(); high - low > 1;) {
-            const size_t middle = low + (high - low) / 2;
-            (cases[middle].first_id <= id ? low : high) = middle;
-        }
-        return cases[low];
+        return cases[count_leading(cases.size(),
+                                   [&](size_t i) { return cases[i].first_id <= id; }) -
+                     1];
     }
 
 private:
@@ -7096,6 +7233,58 @@ private:
 }
 #endif
 
+#ifndef TARE_DETAIL_HAS_REPORT_CHANGES_HPP
+#define TARE_DETAIL_HAS_REPORT_CHANGES_HPP
+// How a change against an older build or a baseline is put into words.
+
+namespace tare::detail {
+
+/// A fixture's benchmark is named after its case, which need not be said twice.
+TARE_DETAIL_COLD inline std::string measurement_name(string_view case_name,
+                                                     string_view name) noexcept {
+    const string_view base = case_name.substr(0, case_name.find('@'));
+    const bool repeats = base.size() >= name.size() &&
+                         base.substr(base.size() - name.size()) == name &&
+                         (base.size() == name.size() || base[base.size() - name.size() - 1] == '/');
+    return concat({case_name, repeats ? "" : "/", repeats ? "" : name});
+}
+
+TARE_DETAIL_COLD inline const char* outcome_of(const change_result& change) noexcept {
+    if (change.state != change_result::judged) return change_state_names[change.state];
+    if (change.is_count)
+        return change.after > change.before   ? "more"
+               : change.after < change.before ? "fewer"
+                                              : "same";
+    return verdict_names[static_cast<size_t>(change.found.verdict)];
+}
+
+TARE_DETAIL_COLD inline std::string describe(const change_result& change) noexcept {
+    std::string text;
+    string_writer out(text);
+    if (change.state != change_result::judged) {
+        out << outcome_of(change)
+            << (change.state == change_result::added ? ": no baseline to compare with" : "");
+    } else if (change.is_count) {
+        out << outcome_of(change) << ": from " << change.before << " to " << change.after;
+    } else {
+        write_verdict(out, change.found);
+        write_time(out << "; from ", static_cast<double>(change.before) / femtoseconds_per_second);
+        write_time(out << " to ", static_cast<double>(change.after) / femtoseconds_per_second);
+    }
+    if (!change.note.empty()) out << "; " << change.note;
+    write_doubts(out, change.found.doubts, "; warning: ", "");
+    out.flush();
+    return text;
+}
+
+TARE_DETAIL_COLD inline void write_growth(writer& out, const growth& fit) noexcept {
+    write_time(out << "O(" << fit.order << "), about ", fit.coefficient) << " * " << fit.order;
+    write_percent(out << ", off by ", fit.error);
+}
+
+}
+#endif
+
 #ifndef TARE_DETAIL_HAS_REPORT_CONSOLE_HPP
 #define TARE_DETAIL_HAS_REPORT_CONSOLE_HPP
 // The `console` report: quiet about what passed, and complete about what did not.
@@ -7132,8 +7321,9 @@ public:
     }
 
     void add_case(const case_result& result) override {
-        const bool has_measurements =
-            shows(log_level::measurements) && (!result.scopes.empty() || shows_timing(result));
+        const bool has_measurements = shows(log_level::measurements) &&
+                                      (!result.scopes.empty() || shows_timing(result) ||
+                                       !result.alternatives.empty() || shows_benchmarks(result));
         const bool has_news =
             !result.output.empty() || has_measurements || went_wrong(result.outcome);
         if (shows(log_level::tests) ||
@@ -7146,6 +7336,36 @@ public:
         if (!shows(log_level::errors)) return;
         clear_progress();
         write_output(text, "");
+    }
+
+    TARE_DETAIL_COLD void add_change(const change_result& change) noexcept override {
+        const bool is_first = changes_[0] + changes_[1] == 0;
+        ++changes_[change.is_bad() ? 1 : 0];
+        const bool is_same_count = change.is_count && change.state == change_result::judged &&
+                                   change.before == change.after;
+        if (!shows(change.is_bad() ? log_level::errors
+                   : is_same_count ? log_level::tests
+                                   : log_level::measurements))
+            return;
+        clear_progress();
+        if (is_first) out_ << '\n';
+        write_coloured(change.is_bad() ? red : green, change.is_bad() ? "GATE FAILED" : "gate");
+        write_text(concat(
+            {" ", measurement_name(change.case_name, change.name), ": ", describe(change), "\n"}));
+    }
+
+    TARE_DETAIL_COLD void add_growth(string_view name, const growth& fit) noexcept override {
+        if (!shows(log_level::measurements)) return;
+        clear_progress();
+        write_visible(out_ << "complexity ", name);
+        write_growth(out_ << ": ", fit);
+        out_ << '\n';
+    }
+
+    TARE_DETAIL_COLD void add_note(string_view note) noexcept override {
+        if (!shows(log_level::errors)) return;
+        clear_progress();
+        write_text(concat({"note: ", note, "\n"}));
     }
 
     TARE_DETAIL_COLD void show_progress(const run_totals& so_far,
@@ -7174,6 +7394,9 @@ public:
             totals.nanoseconds);
         for (size_t i = 0; i < status_count; ++i)
             out_ << (i == 0 ? ": " : ", ") << totals.by_status[i] << ' ' << labels[i].in_sentence;
+        if (changes_[0] + changes_[1] != 0)
+            out_ << "; " << changes_[1] << " of " << changes_[0] + changes_[1]
+                 << " measurements failed the gate";
         if (!totals.errors.empty())
             out_ << "; " << totals.errors.size() << " wrong with the run itself";
         out_ << '\n';
@@ -7204,6 +7427,11 @@ private:
     bool shows_timing(const case_result& result) const noexcept {
         return result.timing.samples >
                (style_.always_shows_timing || shows(log_level::all) ? 0U : 1U);
+    }
+
+    static bool shows_benchmarks(const case_result& result) noexcept {
+        return !result.benchmarks.empty() &&
+               result.benchmarks[0].result.stopped != bench_result::ran_once;
     }
 
     bool has_room_for_note(status outcome) noexcept {
@@ -7245,6 +7473,14 @@ private:
             }
             out_ << ", Samples: " << timing.samples << '\n';
         }
+        for (size_t i = 0; shows_benchmarks(result) && i < result.benchmarks.size(); ++i) {
+            if (!has_bench_heading_ && result.benchmarks[i].has_timing()) write_bench_heading(out_);
+            has_bench_heading_ = has_bench_heading_ || result.benchmarks[i].has_timing();
+            write_bench_row(out_, result.benchmarks[i].name, result.benchmarks[i].result);
+        }
+        for (const alternative_record& each : result.alternatives)
+            write_alternative_row(out_, each.name, each.found, each.is_first);
+        if (!result.alternatives.empty() || !result.scopes.empty()) has_bench_heading_ = false;
         std::string tree;
         string_writer lines(tree);
         for (const worker_line& line : result.scopes)
@@ -7287,6 +7523,351 @@ private:
     uint64 planned_ = 0;
     uint64 notes_ = 0;
     size_t progress_size_ = 0;
+    uint64 changes_[2] = {};  ///< How many were fine, and how many bad.
+    bool has_bench_heading_ = false;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_REPORT_JSON_VALUES_HPP
+#define TARE_DETAIL_HAS_REPORT_JSON_VALUES_HPP
+// Strings and numbers as JSON has them.
+
+namespace tare::detail {
+
+inline const char* respell_for_json(char byte) noexcept {
+    switch (byte) {
+        case '"': return "\\\"";
+        case '\\': return "\\\\";
+        case '\n': return "\\n";
+        case '\r': return "\\r";
+        case '\t': return "\\t";
+        default: return nullptr;
+    }
+}
+
+TARE_DETAIL_NOINLINE inline writer& write_string(writer& out, string_view text) noexcept {
+    write_visible(out << '"', text, respell_for_json);
+    return out << '"';
+}
+
+/// What is not finite is `null`, since strict parsers take nothing else.
+TARE_DETAIL_COLD inline writer& write_number(writer& out, double value) noexcept {
+    char digits[32];
+    const char* const end = std::to_chars(digits, digits + sizeof digits, value).ptr;
+    return __builtin_isfinite(value) != 0
+               ? out << text_view(digits, static_cast<size_t>(end - digits))
+               : out << "null";
+}
+
+/// A member that follows another.
+TARE_DETAIL_COLD inline writer& write_member(writer& out, const char* key, double value) noexcept {
+    return write_number(out << ", \"" << key << "\": ", value);
+}
+
+TARE_DETAIL_COLD inline writer& write_member(writer& out, const char* key,
+                                             string_view text) noexcept {
+    return write_string(out << ", \"" << key << "\": ", text);
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_REPORT_GBENCH_HPP
+#define TARE_DETAIL_HAS_REPORT_GBENCH_HPP
+// The `gbench` report: benchmarks in the JSON that Google Benchmark's own tools read.
+
+namespace tare::detail {
+
+class gbench_reporter final : public reporter {
+public:
+    explicit gbench_reporter(writer& out) : out_(out) {}
+
+    TARE_DETAIL_COLD void begin_run(const run_info& run) noexcept override {
+        if (has_begun_) return;
+        has_begun_ = true;
+        uint64 cores = 0;
+        parse_integer(run["cores"], cores);
+        write_string(out_ << "{\"context\": {\"date\": ", run["date"]);
+        write_member(out_, "host_name", run["host"]);
+        write_member(out_, "executable", run["program"]) << ", \"num_cpus\": " << cores;
+        out_ << ", \"json_schema_version\": 1},\n\"benchmarks\": [";
+    }
+
+    void add_case(const case_result& result) override {
+        if (!result.benchmarks.empty()) write_benchmarks(result);
+    }
+
+    TARE_DETAIL_COLD void finish(const run_totals&) noexcept override {
+        begin_run({});
+        out_ << "\n]}\n";
+    }
+
+private:
+    /// One entry each: samples from one process are not the repetitions that its U test wants.
+    TARE_DETAIL_COLD void write_benchmarks(const case_result& result) noexcept {
+        for (const bench_record& each : result.benchmarks) {
+            if (!each.has_timing()) continue;
+            const bench_result& timed = each.result;
+            const std::string name = measurement_name(result.name, each.name);
+            write_string(out_ << (written_ == 0 ? "\n{\"name\": " : ",\n{\"name\": "), name);
+            write_member(out_, "run_name", name)
+                << ", \"family_index\": " << written_++
+                << ", \"per_family_instance_index\": 0, \"run_type\": \"iteration\", "
+                   "\"repetitions\": 1, \"repetition_index\": 0, \"threads\": "
+                << (timed.workers.size() != 0 ? timed.workers.size() : 1)
+                << ", \"iterations\": " << timed.samples * timed.calls_per_sample;
+            write_member(out_, "real_time", timed.median * 1e9);
+            write_member(out_, "cpu_time", timed.cpu * 1e9) << ", \"time_unit\": \"ns\"";
+            for (const auto& rate : bench_rates) {
+                if (timed.*rate.per_call > 0 && timed.median > 0)
+                    write_member(out_, rate.name, timed.*rate.per_call / timed.median);
+            }
+            out_ << '}';
+        }
+    }
+
+    writer& out_;
+    uint64 written_ = 0;
+    bool has_begun_ = false;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_REPORT_GROWTH_LEDGER_HPP
+#define TARE_DETAIL_HAS_REPORT_GROWTH_LEDGER_HPP
+// Gathers a benchmark's times over the rows of its case, to fit an order of growth to them.
+
+namespace tare::detail {
+
+class growth_ledger {
+public:
+    /// Rows that differ in any other column are fitted apart.
+    TARE_DETAIL_COLD void add(const case_result& row, const bench_record& timed,
+                              reporter& errors) noexcept {
+        size_t at = row.name.find(concat({"@", timed.growth_column, "="}));
+        if (at == string_view::npos) at = row.name.find(concat({":", timed.growth_column, "="}));
+        const size_t start = at == string_view::npos ? 0 : at + timed.growth_column.size() + 2;
+        const string_view value = row.name.substr(start, row.name.find(':', start) - start);
+        uint64 size = 0;
+        if (start == 0 || !parse_integer(value, size)) {
+            return errors.add_error(not_done_as_asked,
+                                    concat({"tare::complexity: '", row.name, "' has no column '",
+                                            timed.growth_column, "' that is a whole number"}));
+        }
+        if (size < 2 || timed.result.median <= 0) return;  // They have no logarithm to fit.
+        const std::string rows =
+            concat({row.name.substr(0, start), "*", row.name.substr(start + value.size())});
+        const std::string name = measurement_name(rows, timed.name);
+        size_t series = names_.size();
+        while (series != 0 && names_[series - 1] != name) --series;
+        if (series == 0) append(names_, name);
+        points_.push_back({series == 0 ? names_.size() - 1 : series - 1, static_cast<double>(size),
+                           timed.result.median});
+    }
+
+    TARE_DETAIL_COLD void report_fits(reporter& to) noexcept {
+        sort<point, in_order>(points_.begin(), points_.size());
+        buffer<double, 0> columns(3 * points_.size() + 1);
+        for (size_t first = 0, end = 0; first < points_.size(); first = end) {
+            size_t distinct = 0;
+            for (; end < points_.size() && points_[end].series == points_[first].series; ++end) {
+                distinct += end == first || points_[end].size > points_[end - 1].size ? 1U : 0U;
+                columns[end] = points_[end].size;
+                columns[points_.size() + end] = points_[end].seconds;
+            }
+            const std::string& name = names_[points_[first].series];
+            if (distinct < 3) {
+                to.add_note(concat({"no order of growth is fitted to ", name,
+                                    ": that needs three sizes above 1"}));
+            } else {
+                to.add_growth(name, fit_growth(&columns[first], &columns[points_.size() + first],
+                                               end - first, &columns[2 * points_.size()]));
+            }
+        }
+    }
+
+private:
+    struct point {
+        size_t series;
+        double size;
+        double seconds;
+    };
+
+    static int in_order(const point& a, const point& b) noexcept {
+        return a.series != b.series ? compare_numbers(a.series, b.series)
+                                    : compare_numbers(a.size, b.size);
+    }
+
+    strings names_;
+    list<point> points_;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_REPORT_JSON_MEASUREMENTS_HPP
+#define TARE_DETAIL_HAS_REPORT_JSON_MEASUREMENTS_HPP
+// The measurements of a case, and the findings on them, in the `json` report.
+
+namespace tare::detail {
+
+/// Writes the elements of one case's "measurements".
+class json_measurements {
+public:
+    explicit json_measurements(writer& out) noexcept : out_(out) {}
+
+    void write(const case_result& result) noexcept {
+        if (!result.benchmarks.empty() || !result.alternatives.empty() || !result.scopes.empty())
+            write_named(result);
+        if (result.timing.samples != 0) write_timing(result.timing);
+    }
+
+    TARE_DETAIL_COLD static void write_verdict(writer& out, const alternative& found) noexcept {
+        write_member(out, "ratio", found.ratio);
+        write_member(out, "ratio_low", found.low);
+        write_member(out, "ratio_high", found.high);
+        write_member(out, "threshold", found.threshold) << ", \"samples\": " << found.samples;
+        write_warnings(out, found.doubts);
+    }
+
+private:
+    TARE_DETAIL_NOINLINE writer& open(string_view name, const char* instrument,
+                                      const char* unit) noexcept {
+        write_string(out_ << (has_any_ ? ", {\"name\": " : "{\"name\": "), name);
+        has_any_ = true;
+        return out_ << ", \"instrument\": \"" << instrument << "\", \"unit\": \"" << unit << '"';
+    }
+
+    TARE_DETAIL_COLD static void write_warnings(writer& out, unsigned doubts) noexcept {
+        const char* separator = "";
+        out << ", \"warnings\": [";
+        for (const auto& each : doubt_texts) {
+            if (doubts % 2 != 0) write_string(out << separator, each.name);
+            if (doubts % 2 != 0) separator = ", ";
+            doubts /= 2;
+        }
+        out << ']';
+    }
+
+    TARE_DETAIL_COLD void write_named(const case_result& result) noexcept {
+        for (const bench_record& each : result.benchmarks) {
+            if (each.has_timing()) write_benchmark(each.name, each.result);
+        }
+        string_view reference;
+        for (const alternative_record& each : result.alternatives) {
+            write_member(open(each.name, wall_clock_instrument, "s"), "median", each.found.median);
+            if (each.is_first) reference = each.name;
+            write_member(out_, "against", reference);
+            write_verdict(write_member(out_, "verdict",
+                                       verdict_names[static_cast<size_t>(each.found.verdict)]),
+                          each.found);
+            out_ << '}';
+        }
+        strings paths;
+        for (const worker_line& line : result.scopes) write_scope(extend_path(paths, line), line);
+    }
+
+    void write_timing(const timing_result& timing) noexcept {
+        write_seconds(open("wall_clock_time", wall_clock_instrument, "s") << ", \"median\": ",
+                      timing.median)
+            << ", \"samples\": " << timing.samples;
+        if (timing.samples > 1) {
+            write_seconds(out_ << ", \"min\": ", timing.min);
+            write_seconds(out_ << ", \"max\": ", timing.max);
+            write_seconds(out_ << ", \"mean\": ", timing.mean);
+            write_seconds(out_ << ", \"deviation\": ", timing.deviation);
+        }
+        out_ << '}';
+    }
+
+    TARE_DETAIL_COLD void write_benchmark(string_view name, const bench_result& result) noexcept {
+        open(name, wall_clock_instrument, "s");
+        for (const auto& time : bench_times) {
+            if (time.value != &bench_result::host || result.host > 0)
+                write_member(out_, time.name, result.*time.value);
+        }
+        write_member(out_, "relative_error", result.relative_error());
+        for (const auto& rate : bench_rates) {
+            if (result.*rate.per_call > 0)
+                write_member(out_, rate.name, result.*rate.per_call / result.median);
+        }
+        write_member(out_, "stopped", stop_names[result.stopped])
+            << ", \"samples\": " << result.samples
+            << ", \"calls_per_sample\": " << result.calls_per_sample;
+        for (const unsigned& bin : result.histogram)
+            out_ << (&bin == result.histogram ? ", \"histogram\": [" : ", ") << bin;
+        write_warnings(out_ << ']', result.doubts);
+        if (result.workers.size() != 0) {
+            buffer<worker_value, 0> values;
+            const worker_line line = threads_of(result, values);
+            write_workers(line, line.summarise());
+            write_spread(out_ << ", \"over_workers\": {\"count\": " << line.workers, line,
+                         line.summarise())
+                << '}';
+        }
+        out_ << '}';
+    }
+
+    /// A scope that only holds others has no measurement.
+    TARE_DETAIL_COLD void write_scope(string_view path, const worker_line& line) noexcept {
+        const summary<int64> all = line.summarise();
+        if (all.workers == 0) return;
+        double values[most_distinct_workers];
+        for (size_t i = 0; i < line.value_count; ++i)
+            values[i] = static_cast<double>(line.values[i].value);
+        open(path, line.is_time ? wall_clock_instrument : count_instrument,
+             line.is_time ? "s" : "count");
+        write_member(out_, "median",
+                     scaled(line, line.value_count != 0 ? sort_for_median(values, line.value_count)
+                                                        : all.average()));
+        write_workers(line, all);
+        write_spread(out_, line, all);
+        if (line.is_time) out_ << ", \"calls\": " << line.calls;
+        if (line.folded.workers != 0)
+            write_spread(out_ << ", \"later_workers\": {\"count\": " << line.folded.workers, line,
+                         line.folded)
+                << '}';
+        out_ << '}';
+    }
+
+    TARE_DETAIL_COLD void write_workers(const worker_line& line,
+                                        const summary<int64>& all) noexcept {
+        const char* separator = "";
+        out_ << ", \"workers\": [";
+        line.for_each_worker([&](const int64* value) {
+            value != nullptr ? write_value(out_ << separator, line, *value)
+                             : out_ << separator << "null";
+            separator = ", ";
+        });
+        write_member(out_ << ']', "imbalance", all.imbalance());
+        if (all.straggler < most_distinct_workers) out_ << ", \"straggler\": " << all.straggler;
+    }
+
+    TARE_DETAIL_COLD static writer& write_spread(writer& out, const worker_line& line,
+                                                 const summary<int64>& values) noexcept {
+        write_value(out << ", \"min\": ", line, values.min);
+        write_member(out, "mean", scaled(line, values.average()));
+        write_value(out << ", \"max\": ", line, values.max);
+        return values.overflowed ? write_member(out, "sum", scaled(line, values.real_sum))
+                                 : write_value(out << ", \"sum\": ", line, values.sum);
+    }
+
+    /// Counts stay integers, which a double could not hold exactly.
+    TARE_DETAIL_COLD static writer& write_value(writer& out, const worker_line& line,
+                                                int64 value) noexcept {
+        return line.is_time ? write_number(out, scaled(line, static_cast<double>(value)))
+                            : out << value;
+    }
+
+    static double scaled(const worker_line& line, double value) noexcept {
+        return line.is_time ? value / (1e9 / line.nanoseconds_per_unit) : value;
+    }
+
+    writer& out_;
+    bool has_any_ = false;
 };
 
 }
@@ -7305,7 +7886,7 @@ public:
     TARE_DETAIL_COLD void begin_run(const run_info& run) noexcept override {
         if (runs_++ == 0) return open_document(run);
         string_writer later(later_contexts_);
-        write_context(later << (runs_ > 2 ? ",\n" : "\n"), run);
+        write_context(open_element(later, later_contexts_), run);
     }
 
     void add_case(const case_result& result) override {
@@ -7323,15 +7904,46 @@ public:
         out_ << ", \"failures\": [";
         if (!result.failures.empty()) write_failures(result);
         out_ << "], \"measurements\": [";
-        const bool wrote_scopes = !result.scopes.empty() && write_scopes(result);
-        if (result.timing.samples != 0) write_timing(result.timing, wrote_scopes);
+        json_measurements(out_).write(result);
         out_ << "]}";
+    }
+
+    TARE_DETAIL_COLD void add_change(const change_result& change) noexcept override {
+        string_writer out(changes_);
+        write_string(open_element(out, changes_) << "{\"case\": ", change.case_name);
+        write_member(write_member(out, "name", change.name), "unit",
+                     change.is_count ? "count" : "s");
+        write_member(out, "verdict", outcome_of(change));
+        if (!change.note.empty()) write_member(out, "note", change.note);
+        if (change.state == change_result::judged && change.is_count) {
+            out << ", \"old\": " << change.before << ", \"new\": " << change.after;
+        } else if (change.state == change_result::judged) {
+            write_member(out, "old", static_cast<double>(change.before) / femtoseconds_per_second);
+            write_member(out, "new", static_cast<double>(change.after) / femtoseconds_per_second);
+            json_measurements::write_verdict(out, change.found);
+        }
+        out << '}';
+    }
+
+    TARE_DETAIL_COLD void add_growth(string_view name, const growth& fit) noexcept override {
+        string_writer out(fits_);
+        write_member(write_string(open_element(out, fits_) << "{\"name\": ", name), "order",
+                     fit.order);
+        write_member(write_member(out, "coefficient", fit.coefficient), "error", fit.error) << '}';
+    }
+
+    TARE_DETAIL_COLD void add_note(string_view note) noexcept override {
+        string_writer out(notes_);
+        write_string(open_element(out, notes_), note);
     }
 
     TARE_DETAIL_COLD void finish(const run_totals& totals) noexcept override {
         if (runs_ == 0) open_document({});
         out_ << "\n],\n";
-        if (runs_ > 1) out_ << "\"later_runs\": [" << later_contexts_ << "\n],\n";
+        write_list("later_runs", later_contexts_);
+        write_list("changes", changes_);
+        write_list("complexity", fits_);
+        write_list("notes", notes_);
         out_ << "\"summary\": {\"cases\": " << totals.cases;
         for (size_t i = 0; i < status_count; ++i)
             out_ << ", \"" << status_names[i] << "\": " << totals.by_status[i];
@@ -7343,22 +7955,6 @@ public:
     }
 
 private:
-    static const char* respell(char byte) {
-        switch (byte) {
-            case '"': return "\\\"";
-            case '\\': return "\\\\";
-            case '\n': return "\\n";
-            case '\r': return "\\r";
-            case '\t': return "\\t";
-            default: return nullptr;
-        }
-    }
-
-    TARE_DETAIL_NOINLINE static writer& write_string(writer& out, string_view text) noexcept {
-        write_visible(out << '"', text, respell);
-        return out << '"';
-    }
-
     TARE_DETAIL_COLD static void write_context(writer& out, const run_info& run) noexcept {
         out << '{';
         for (size_t i = 0; i + 1 < run.context.size(); i += 2) {
@@ -7389,94 +7985,20 @@ private:
         }
     }
 
-    void write_timing(const timing_result& timing, bool follows_another) {
-        out_ << (follows_another ? ", " : "")
-             << "{\"name\": \"wall_clock_time\", \"instrument\": \"" << wall_clock_instrument;
-        write_seconds(out_ << "\", \"unit\": \"s\", \"median\": ", timing.median)
-            << ", \"samples\": " << timing.samples;
-        if (timing.samples > 1) {
-            write_seconds(out_ << ", \"min\": ", timing.min);
-            write_seconds(out_ << ", \"max\": ", timing.max);
-            write_seconds(out_ << ", \"mean\": ", timing.mean);
-            write_seconds(out_ << ", \"deviation\": ", timing.deviation);
-        }
-        out_ << '}';
+    /// Opens an element of one of the lists that follow the cases.
+    static writer& open_element(string_writer& out, const std::string& so_far) noexcept {
+        return out << (so_far.empty() ? "\n" : ",\n");
     }
 
-    /// Returns whether it wrote any: a scope that only holds others has no measurement.
-    TARE_DETAIL_COLD bool write_scopes(const case_result& result) noexcept {
-        bool wrote = false;
-        strings paths;
-        for (const worker_line& line : result.scopes) {
-            paths.shrink_to(line.depth);
-            append(paths,
-                   paths.empty() ? concat({line.name}) : concat({paths.back(), "/", line.name}));
-            const summary<int64> all = line.summarise();
-            if (all.workers == 0) continue;
-            write_string(out_ << (wrote ? ", {\"name\": " : "{\"name\": "), paths.back());
-            wrote = true;
-            out_ << ", \"instrument\": \""
-                 << (line.is_time ? wall_clock_instrument : count_instrument) << "\", \"unit\": \""
-                 << (line.is_time ? "s" : "count");
-            write_figure("\", \"median\": ", line,
-                         line.value_count != 0 ? median_of(line) : all.average());
-            out_ << ", \"workers\": [";
-            const char* separator = "";
-            line.for_each_worker([&](const int64* value) {
-                value != nullptr ? write_value(separator, line, *value)
-                                 : out_ << separator << "null";
-                separator = ", ";
-            });
-            write_real("], \"imbalance\": ", all.imbalance());
-            if (all.straggler < most_distinct_workers) out_ << ", \"straggler\": " << all.straggler;
-            write_spread(line, all);
-            if (line.is_time) out_ << ", \"calls\": " << line.calls;
-            if (line.folded.workers != 0) {
-                out_ << ", \"later_workers\": {\"count\": " << line.folded.workers;
-                write_spread(line, line.folded);
-                out_ << '}';
-            }
-            out_ << '}';
-        }
-        return wrote;
-    }
-
-    TARE_DETAIL_COLD void write_spread(const worker_line& line,
-                                       const summary<int64>& values) noexcept {
-        write_value(", \"min\": ", line, values.min);
-        write_figure(", \"mean\": ", line, values.average());
-        write_value(", \"max\": ", line, values.max);
-        values.overflowed ? write_figure(", \"sum\": ", line, values.real_sum)
-                          : write_value(", \"sum\": ", line, values.sum);
-    }
-
-    TARE_DETAIL_COLD static double median_of(const worker_line& line) noexcept {
-        double values[most_distinct_workers];
-        for (size_t i = 0; i < line.value_count; ++i)
-            values[i] = static_cast<double>(line.values[i].value);
-        return sort_for_median(values, line.value_count);
-    }
-
-    /// Counts stay integers, which a double could not hold exactly.
-    TARE_DETAIL_COLD writer& write_value(const char* before, const worker_line& line,
-                                         int64 value) noexcept {
-        return line.is_time ? write_figure(before, line, static_cast<double>(value))
-                            : out_ << before << value;
-    }
-
-    writer& write_figure(const char* before, const worker_line& line, double value) {
-        return write_real(before, line.is_time ? value / 1e9 : value);
-    }
-
-    /// Every real here is finite: it is made from integers, with no division by zero.
-    TARE_DETAIL_COLD writer& write_real(const char* before, double value) noexcept {
-        char digits[32];
-        const char* const end = std::to_chars(digits, digits + sizeof digits, value).ptr;
-        return out_ << before << text_view(digits, static_cast<size_t>(end - digits));
+    TARE_DETAIL_COLD void write_list(const char* key, const std::string& elements) noexcept {
+        if (!elements.empty()) out_ << '"' << key << "\": [" << elements << "\n],\n";
     }
 
     writer& out_;
     std::string later_contexts_;
+    std::string changes_;
+    std::string fits_;
+    std::string notes_;
     uint64 runs_ = 0;
     bool has_cases_ = false;
 };
@@ -7666,7 +8188,7 @@ public:
 
     TARE_DETAIL_COLD void begin_run(const run_info& run) noexcept override {
         if (!first_run_.context.empty()) return;
-        for (const std::string& each : run.context) append(first_run_.context, each);
+        first_run_.copy_context(run);
         const string_view program = first_run_["program"];
         if (!program.empty()) program_ = program.substr(program.rfind('/') + 1);
     }
@@ -7692,6 +8214,17 @@ public:
         write_attribute(cases_ << "<testcase", "classname", program_);
         cases_ << " name=\"(run error " << ++run_errors_ << ")\" time=\"0\">";
         write_element("error", "run_error", first_line(message), message);
+        cases_ << "</testcase>\n";
+    }
+
+    TARE_DETAIL_COLD void add_change(const change_result& change) noexcept override {
+        if (!change.is_bad()) return;
+        ++bad_changes_;
+        const std::string text = describe(change);
+        write_attribute(cases_ << "<testcase classname=\"(gate)\"", "name",
+                        measurement_name(change.case_name, change.name))
+            << " time=\"0\">";
+        write_element("failure", outcome_of(change), first_line(text), text);
         cases_ << "</testcase>\n";
     }
 
@@ -7741,8 +8274,8 @@ private:
         const uint64 failures = totals[status::failed] + totals[status::unexpected_pass];
         const uint64 errors = totals[status::crashed] + totals[status::timed_out];
         write_attribute(out, "name", program_)
-            << " tests=\"" << totals.cases + run_errors_ << "\" failures=\"" << failures
-            << "\" errors=\"" << errors + run_errors_ << "\" skipped=\""
+            << " tests=\"" << totals.cases + run_errors_ + bad_changes_ << "\" failures=\""
+            << failures + bad_changes_ << "\" errors=\"" << errors + run_errors_ << "\" skipped=\""
             << totals.cases - totals[status::passed] - failures - errors;
         return write_seconds(out << "\" time=\"", totals.nanoseconds) << '"';
     }
@@ -7780,6 +8313,7 @@ private:
     run_info first_run_;
     string_view program_ = "tare";
     uint64 run_errors_ = 0;
+    uint64 bad_changes_ = 0;
 };
 
 }
@@ -7799,6 +8333,158 @@ public:
 
 private:
     writer& out_;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_REPORT_MARKDOWN_HPP
+#define TARE_DETAIL_HAS_REPORT_MARKDOWN_HPP
+// The `markdown` report, for a pull request: the verdict first, then what went wrong, then figures.
+
+namespace tare::detail {
+
+class markdown_reporter final : public reporter {
+public:
+    explicit markdown_reporter(writer& out) : out_(out) {}
+
+    void add_case(const case_result& result) override {
+        if (went_wrong(result.outcome)) add_failure(name_of(result.outcome), result.name, result);
+        if (!result.benchmarks.empty() || !result.alternatives.empty()) add_figures(result);
+    }
+
+    TARE_DETAIL_COLD void add_change(const change_result& change) noexcept override {
+        string_writer out(change.is_bad() ? bad_changes_ : changes_);
+        write_code(out << "| ", measurement_name(change.case_name, change.name))
+            << (change.is_bad() ? " | **" : " | ") << outcome_of(change);
+        write_text(out << (change.is_bad() ? "** | " : " | "), describe(change)) << " |\n";
+    }
+
+    TARE_DETAIL_COLD void add_growth(string_view name, const growth& fit) noexcept override {
+        string_writer out(remarks_);
+        write_growth(write_code(out << "- ", name) << ": ", fit);
+        out << '\n';
+    }
+
+    TARE_DETAIL_COLD void add_note(string_view note) noexcept override {
+        string_writer out(remarks_);
+        write_text(out << "- ", note) << '\n';
+    }
+
+    TARE_DETAIL_COLD void add_error(exit_status, string_view message) noexcept override {
+        string_writer out(failures_);
+        write_block(out << "\n**error of the run**\n", message);
+    }
+
+    TARE_DETAIL_COLD void finish(const run_totals& totals) noexcept override {
+        out_ << "## tare: " << (totals.exit == all_is_well ? "OK" : "FAILED") << "\n\n"
+             << totals.cases << (totals.cases == 1 ? " case" : " cases");
+        for (size_t i = 0; i < status_count; ++i) {
+            if (totals.by_status[i] != 0)
+                out_ << ", " << totals.by_status[i] << " `" << status_names[i] << '`';
+        }
+        out_ << ".\n" << failures_;
+        if (wrong_ > most_failures)
+            out_ << "\nand " << wrong_ - most_failures << " more that went wrong.\n";
+        write_section("Changes\n\n| Measurement | Outcome | Detail |\n|---|---|---|\n",
+                      bad_changes_ += changes_);
+        write_section(
+            "Benchmarks\n\n| Benchmark | Median | +-95% | Min | p95 | Notes "
+            "|\n|---|--:|--:|--:|--:|---|\n",
+            benchmarks_);
+        write_section(
+            "Comparisons\n\n| Case | Alternative | Median | Verdict |\n|---|---|--:|---|\n",
+            comparisons_);
+        write_section("Notes\n\n", remarks_);
+    }
+
+private:
+    /// A comment on a pull request has room for little more.
+    static constexpr uint64 most_failures = 20;
+
+    TARE_DETAIL_COLD static std::string fence_for(string_view text, const char* shortest) noexcept {
+        std::string fence = shortest;
+        while (text.find(fence) != string_view::npos) fence += fence;
+        return fence;
+    }
+
+    /// A code span that is safe in a table too.
+    TARE_DETAIL_COLD static writer& write_code(writer& out, string_view text) noexcept {
+        const std::string fence = fence_for(text, "`");
+        const bool needs_room = text.empty() || fence.size() > 1 || text.front() == ' ';
+        write_visible(out << fence << (needs_room ? " " : ""), text,
+                      [](char byte) { return byte == '|' ? "\\|" : nullptr; });
+        return out << (needs_room ? " " : "") << fence;
+    }
+
+    TARE_DETAIL_COLD static writer& write_text(writer& out, string_view text) noexcept {
+        std::string shown;
+        string_writer visible(shown);
+        write_visible(visible, text, [](char byte) { return byte == '\n' ? " " : nullptr; });
+        visible.flush();
+        for (const char byte : shown)
+            out << (string_view("\\`*_[]<>|&~$#@").find(byte) != string_view::npos ? "\\" : "")
+                << byte;
+        return out;
+    }
+
+    TARE_DETAIL_COLD static void write_block(writer& out, string_view text) noexcept {
+        text = trimmed(text.substr(0, 2000));
+        const std::string fence = fence_for(text, "```");
+        write_visible(out << '\n'
+                          << fence << "text\n",
+                      text, [](char byte) { return byte == '\n' ? "\n" : nullptr; });
+        out << '\n' << fence << '\n';
+    }
+
+    TARE_DETAIL_COLD void add_failure(const char* what, string_view name,
+                                      const case_result& result) noexcept {
+        if (++wrong_ > most_failures) return;
+        string_writer out(failures_);
+        // In a table cell, where an escaped bar means a bar.
+        write_code(out << "\n| " << what << " |\n|---|\n| ", name) << " |\n";
+        write_block(out, failures_as_text(result));
+    }
+
+    TARE_DETAIL_COLD void add_figures(const case_result& result) noexcept {
+        string_writer out(benchmarks_);
+        for (const bench_record& each : result.benchmarks) {
+            const bench_result& timed = each.result;
+            write_code(out << "| ", measurement_name(result.name, each.name));
+            if (each.has_timing()) {
+                write_percent(write_time(out << " | ", timed.median) << " | ",
+                              timed.relative_error());
+                write_time(write_time(out << " | ", timed.min) << " | ", timed.p95) << " | ";
+            } else {
+                out << " | | | | | ";
+            }
+            write_rates(out << stop_names[timed.stopped], timed, "; ");
+            write_doubts(out, timed.doubts, "; warning: ", "");
+            out << " |\n";
+        }
+        string_writer rows(comparisons_);
+        for (const alternative_record& each : result.alternatives) {
+            write_code(write_code(rows << "| ", result.name) << " | ", each.name);
+            write_time(rows << " | ", each.found.median)
+                << (each.is_first ? " | the reference" : " | ");
+            if (!each.is_first) write_verdict(rows, each.found);
+            write_doubts(rows, each.found.doubts, "; warning: ", "");
+            rows << " |\n";
+        }
+    }
+
+    TARE_DETAIL_COLD void write_section(const char* heading, const std::string& rows) noexcept {
+        if (!rows.empty()) out_ << "\n### " << heading << rows;
+    }
+
+    writer& out_;
+    std::string failures_;
+    std::string bad_changes_;
+    std::string changes_;
+    std::string benchmarks_;
+    std::string comparisons_;
+    std::string remarks_;
+    uint64 wrong_ = 0;
 };
 
 }
@@ -7907,6 +8593,13 @@ public:
         write_comment(message);
     }
 
+    TARE_DETAIL_COLD void add_change(const change_result& change) noexcept override {
+        if (!change.is_bad()) return;
+        write_point(false, concat({"(gate) ", measurement_name(change.case_name, change.name)}));
+        out_ << '\n';
+        write_comment(describe(change));
+    }
+
     TARE_DETAIL_COLD void finish(const run_totals&) noexcept override {
         if (points_ == 0) out_ << version_line;
         out_ << "1.." << points_ << (points_ == 0 ? " # SKIP no case was selected\n" : "\n");
@@ -7945,9 +8638,9 @@ private:
 
 namespace tare::detail {
 
-enum class report_format { console, json, junit, tap, log };
+enum class report_format { console, json, junit, tap, log, markdown, gbench };
 /// In the order of the enumeration.
-inline constexpr const char* report_format_names = "console json junit tap log";
+inline constexpr const char* report_format_names = "console json junit tap log markdown gbench";
 
 struct report_request {
     report_format format;
@@ -7987,6 +8680,14 @@ public:
     const run_totals& totals() const noexcept { return totals_; }
     shard_ledger& shards() noexcept { return shards_; }
 
+    /// It hears all that the reports do, but for `finish`.
+    void add_observer(reporter& observer) noexcept { observer_ = &observer; }
+
+    /// A report on this path is written only if all is well.
+    void spare_on_failure(const std::string& path) noexcept {
+        spared_ = os::output_file::identity(path);
+    }
+
     void add_event(string_view line) override {
         if (has_log_) for_each([&](reporter& each) { each.add_event(line); });
     }
@@ -8002,6 +8703,23 @@ public:
         if (result.lacked_asset && result.outcome == status::skipped) ++totals_.lacked_asset;
         if (went_wrong(result.outcome)) raise_exit(case_went_wrong);
         for_each([&](reporter& each) { each.add_case(result); });
+        for (const bench_record& each : result.benchmarks) {
+            if (!each.growth_column.empty() && each.has_timing()) growth_.add(result, each, *this);
+        }
+    }
+
+    TARE_DETAIL_COLD void add_change(const change_result& change) noexcept override {
+        if (change.is_bad()) raise_exit(case_went_wrong);
+        for_each([&](reporter& each) { each.add_change(change); });
+        flush_streams();
+    }
+
+    TARE_DETAIL_COLD void add_growth(string_view name, const growth& fit) noexcept override {
+        for_each([&](reporter& each) { each.add_growth(name, fit); });
+    }
+
+    TARE_DETAIL_COLD void add_note(string_view note) noexcept override {
+        for_each([&](reporter& each) { each.add_note(note); });
     }
 
     TARE_DETAIL_COLD void add_output(string_view text) noexcept override {
@@ -8028,11 +8746,18 @@ public:
         }
     }
 
-    /// Completes every report. The console comes last, so that its verdict knows of a full disk.
+    /// Completes every report. A baseline and the console come last, to know of a full disk.
     TARE_DETAIL_COLD exit_status commit() noexcept {
-        for (const bool consoles : {false, true}) {
+        growth_.report_fits(*this);
+        for (int turn = 0; turn < 3; ++turn) {
             for (entry* each = first_; each != nullptr; each = each->next) {
-                if (each->is_console != consoles) continue;
+                const bool is_spared = !spared_.empty() && each->identity == spared_;
+                if (turn != (each->is_console ? 2 : is_spared ? 1 : 0)) continue;
+                if (is_spared && totals_.exit != all_is_well) {
+                    each->file.abandon();
+                    complain("the baseline is left as it was, since this run failed");
+                    continue;
+                }
                 each->writes->finish(totals_);
                 const problem trouble = each->file.commit();
                 if (!trouble.empty()) append(totals_.errors, trouble);
@@ -8069,6 +8794,7 @@ private:
     template <class Visit>
     void for_each(Visit visit) {
         for (entry* each = first_; each != nullptr; each = each->next) visit(*each->writes);
+        if (observer_ != nullptr) visit(*observer_);
     }
 
     void raise_exit(exit_status exit) noexcept {
@@ -8114,6 +8840,8 @@ private:
             case report_format::json: return new json_reporter(file);
             case report_format::junit: return new junit_reporter(file);
             case report_format::tap: return new tap_reporter(file);
+            case report_format::markdown: return new markdown_reporter(file);
+            case report_format::gbench: return new gbench_reporter(file);
             case report_format::log: has_log_ = true; return new log_reporter(file);
             case report_format::console: break;
         }
@@ -8126,6 +8854,9 @@ private:
     entry* first_ = nullptr;
     run_totals totals_;
     shard_ledger shards_;
+    growth_ledger growth_;
+    reporter* observer_ = nullptr;
+    std::string spared_;
     bool has_log_ = false;
     bool uses_standard_output_ = false;
     bool owns_standard_output_ = false;
@@ -8184,6 +8915,16 @@ struct run_options {
     bool isolate = true;
     uint64 jobs = 1;
 
+    uint64 cool_down_microseconds = 0;
+
+    // Benchmarks and the gate.
+    bool runs_benchmarks_once = false;
+    uint64 budget_microseconds = 0;
+    uint64 threshold_millionths = 1'000'000;  ///< Of a percent.
+    std::string against;
+    std::string baseline;
+    std::string served;
+
     // What comes of it.
     list<report_request> reports;
     strings replays;
@@ -8194,6 +8935,14 @@ struct run_options {
     strings applied;
     /// The flags that a rerun of one case needs, ready for a shell.
     std::string rerun_flags;
+
+    /// A short limit is meant for rows; loading a dataset or checking for leaks may take longer.
+    uint64 limit_outside_rows() const noexcept {
+        constexpr uint64 least = 10'000'000;
+        if (timeout_microseconds == 0) return 0;
+        return (timeout_microseconds < least ? least : timeout_microseconds) +
+               cool_down_microseconds;
+    }
 };
 
 }
@@ -8239,22 +8988,26 @@ TARE_DETAIL_COLD inline problem read_switch(string_view text, bool& value) noexc
     return trouble;
 }
 
-/// Decimal seconds with an optional "s". By hand, as libc++ has no `from_chars` for reals.
-TARE_DETAIL_COLD inline problem read_seconds(string_view text, uint64& microseconds) noexcept {
+/// A decimal number, with or without `suffix`, in millionths. By hand, as libc++ has no
+/// `from_chars` for reals.
+TARE_DETAIL_COLD inline problem read_decimal(string_view text, char suffix,
+                                             uint64& millionths) noexcept {
     text = trimmed(text);
-    if (!text.empty() && folded(text.back()) == 's') text.remove_suffix(1);
+    if (!text.empty() && folded(text.back()) == suffix)
+        text = trimmed({text.data(), text.size() - 1});
     const bool has_digit = text.find_first_not_of('.') != string_view::npos;
     const std::string whole = concat({"0", take_until(text, '.')});
     const std::string fraction = concat({text, "000000"});
-    uint64 seconds = 0;
-    if (!has_digit || !parse_integer(whole, seconds) || seconds > 1'000'000'000 ||
+    uint64 units = 0;
+    if (!has_digit || !parse_integer(whole, units) || units > 1'000'000'000 ||
         fraction.find_first_not_of("0123456789") != string_view::npos) {
-        return "it takes seconds, such as 30 or 0.5, or 0 for no limit";
+        return suffix == 's' ? "it takes seconds, such as 30 or 0.5"
+                             : "it takes a percentage, such as 5% or 0.5";
     }
-    parse_integer({fraction.data(), 6}, microseconds);
-    microseconds += seconds * 1'000'000;
+    parse_integer({fraction.data(), 6}, millionths);
+    millionths += units * 1'000'000;
     // Rounding down to 0 would turn the shortest limit into none.
-    if (microseconds == 0 && fraction.find_first_not_of('0') != string_view::npos) microseconds = 1;
+    if (millionths == 0 && fraction.find_first_not_of('0') != string_view::npos) millionths = 1;
     return {};
 }
 
@@ -8497,12 +9250,7 @@ private:
 
     /// The place of the first wanted name that is not below `text`.
     TARE_DETAIL_NOINLINE size_t first_name_from(string_view text) const noexcept {
-        size_t low = 0;
-        for (size_t high = names_.size(); low < high;) {
-            const size_t middle = low + (high - low) / 2;
-            names_[middle].text < text ? low = middle + 1 : high = middle;
-        }
-        return low;
+        return count_leading(names_.size(), [&](size_t i) { return names_[i].text < text; });
     }
 
     /// Whether `text` is wanted. It counts as met, each time it was given.
@@ -8835,6 +9583,7 @@ protected:
         for (uint64 position = 0; claim(position);) {
             row_ = plan_[position];
             const marks row_marks = row_.from->marks_of(row_.row);
+            if (owes_cool_down_ && !is_stopping_) cool_down();
             write_case_event(position, row_marks);
             const char* const disabled =
                 options_.mode != run_mode::disabled ? row_marks.disabled : nullptr;
@@ -8849,6 +9598,7 @@ protected:
                 expected_because_ = row_marks.expected_failure;
                 events_.flush();
                 is_in_row_ = true;
+                owes_cool_down_ = options_.cool_down_microseconds != 0;
                 row_started_ = os::ticks();
                 return true;
             }
@@ -8934,6 +9684,11 @@ private:
     bool begin_row() {
         const os::held_lock held(lock_);
         return begin_row_locked();
+    }
+
+    TARE_DETAIL_COLD void cool_down() noexcept {
+        owes_cool_down_ = false;
+        os::sleep_for(options_.cool_down_microseconds);
     }
 
     void write_case_event(uint64 position, const marks& row_marks) {
@@ -9129,6 +9884,21 @@ private:
         on_end_case(can_unwind);
     }
 
+    bench_hooks bench_hooks_{
+        [] { return current->slot_.failures.load(std::memory_order_relaxed); },
+        [](text_view name) {
+            const os::held_lock held(current->lock_);
+            return current->iterations_.unique_name(name);
+        },
+        [](text_view events) {
+            const os::held_lock held(current->lock_);
+            current->iterations_.add_events(events);
+        },
+        // Under --against, what counts is the timing that comes after this run.
+        options_.against.empty() ? static_cast<double>(options_.budget_microseconds) / 1e6 : 0.02,
+        static_cast<double>(options_.budget_microseconds) / 1e6,
+        options_.runs_benchmarks_once || !options_.served.empty(), options_.runs_benchmarks_once,
+        options_.served};
     runner_hooks hooks_{
         on_failure,
         on_skip,
@@ -9143,12 +9913,13 @@ private:
         },
         on_find_asset,
         [](bool wanted) { current->run_alone(wanted); },
-        nullptr,
+        &bench_hooks_,
         0};
     iterations iterations_;
     planned_row row_{};
     case_facts facts_;
     bool has_asked_to_end_ = false;
+    bool owes_cool_down_ = false;
     std::string reason_;
     const char* expected_because_ = nullptr;
     const listed_case* placed_case_ = nullptr;
@@ -9296,9 +10067,13 @@ class event_fields {
 public:
     /// `line` starts at the event marker.
     explicit event_fields(string_view line) noexcept
-        : at_(line.data() + event_marker.size), end_(line.data() + line.size()), kind_(encoded()) {}
+        : size_(line.size()),
+          at_(line.data() + event_marker.size),
+          end_(line.data() + line.size()),
+          kind_(encoded()) {}
 
     string_view kind() const noexcept { return kind_; }
+    size_t line_size() const noexcept { return size_; }
     bool ok() const noexcept { return ok_; }
     void require(bool condition) noexcept { ok_ = ok_ && condition; }
 
@@ -9319,6 +10094,16 @@ public:
         return decoded;
     }
 
+    /// The place of the next field among `names`.
+    template <size_t Count>
+    size_t one_of(const char* const (&names)[Count]) noexcept {
+        const string_view name = encoded();
+        size_t index = 0;
+        while (index < Count && name != names[index]) ++index;
+        require(index < Count);
+        return index % Count;
+    }
+
     template <class Integer = uint64>
     TARE_DETAIL_NOINLINE Integer number() noexcept {
         Integer value = 0;
@@ -9329,11 +10114,80 @@ public:
     }
 
 private:
+    size_t size_;
     const char* at_;
     const char* end_;
     bool ok_ = true;
     string_view kind_;
 };
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_REPORT_BENCH_FIELDS_HPP
+#define TARE_DETAIL_HAS_REPORT_BENCH_FIELDS_HPP
+// Reads the events that bench/events.hpp writes, and the gate's `change`.
+
+namespace tare::detail {
+
+TARE_DETAIL_COLD inline double read_real(event_fields& fields, double units) noexcept {
+    const uint64 whole = fields.number();
+    return whole == off_the_scale ? infinity : static_cast<double>(whole) / units;
+}
+
+TARE_DETAIL_COLD inline double read_finite(event_fields& fields, double units) noexcept {
+    return static_cast<double>(fields.number()) / units;
+}
+
+/// From the field after the name and the growth column.
+TARE_DETAIL_COLD inline void read_bench_result(event_fields& fields,
+                                               bench_result& result) noexcept {
+    result.stopped = static_cast<bench_result::stop_reason>(fields.one_of(stop_names));
+    result.doubts = static_cast<unsigned>(fields.number());
+    result.samples = fields.number();
+    result.calls_per_sample = fields.number();
+    for (const auto& time : bench_times)
+        result.*time.value = read_finite(fields, femtoseconds_per_second);
+    for (const auto& rate : bench_rates) result.*rate.per_call = read_finite(fields, 1000);
+    for (unsigned& bin : result.histogram) bin = static_cast<unsigned>(fields.number());
+    const uint64 threads = fields.number();
+    fields.require(threads <= most_distinct_workers);
+    if (threads != 0 && fields.ok())
+        result.workers = buffer<double, 0>(static_cast<size_t>(threads));
+    for (size_t i = 0; i < result.workers.size(); ++i)
+        result.workers[i] = read_finite(fields, femtoseconds_per_second);
+}
+
+TARE_DETAIL_COLD inline alternative read_alternative(event_fields& fields) noexcept {
+    alternative found;
+    found.verdict = static_cast<verdict>(fields.one_of(verdict_names));
+    found.doubts = static_cast<unsigned>(fields.number());
+    found.samples = fields.number();
+    found.median = read_finite(fields, femtoseconds_per_second);
+    for (double* ratio : {&found.ratio, &found.low, &found.high, &found.threshold})
+        *ratio = read_real(fields, billionths);
+    return found;
+}
+
+TARE_DETAIL_COLD inline void write_change_event(writer& out, const change_result& change) noexcept {
+    event fields(out, "change");
+    fields << change.case_name << change.name << (change.is_count ? "count" : "fs")
+           << change_state_names[change.state] << change.before << change.after << change.note;
+    write_alternative_fields(fields, change.found);
+}
+
+/// `texts` holds what `change` points into.
+TARE_DETAIL_COLD inline void read_change(event_fields& fields, change_result& change,
+                                         std::string (&texts)[3]) noexcept {
+    change.case_name = texts[0] = fields.text();
+    change.name = texts[1] = fields.text();
+    change.is_count = fields.encoded() == "count";
+    change.state = static_cast<change_result::state_t>(fields.one_of(change_state_names));
+    change.before = fields.number<int64>();
+    change.after = fields.number<int64>();
+    change.note = texts[2] = fields.text();
+    change.found = read_alternative(fields);
+}
 
 }
 #endif
@@ -9356,6 +10210,8 @@ public:
         bytes_ = 0;
         result_.failures.clear();
         result_.scopes.clear();
+        result_.benchmarks.clear();
+        result_.alternatives.clear();
         result_.timing = {};
         values_.clear();
         output_.clear();
@@ -9376,11 +10232,7 @@ public:
 
     /// Takes the `end` event.
     void end(event_fields& fields) {
-        const string_view name = fields.encoded();
-        size_t index = 0;
-        while (index < status_count && name != status_names[index]) ++index;
-        fields.require(index < status_count);
-        result_.outcome = static_cast<status>(index % status_count);
+        result_.outcome = static_cast<status>(fields.one_of(status_names));
         result_.nanoseconds = fields.number();
         result_.failure_count = fields.number();
         result_.lacked_asset = fields.number() != 0;
@@ -9402,6 +10254,9 @@ public:
 
     const case_result& result() {
         result_.output = output_;
+        // Whichever check failed, before the benchmark or after it, the result may be wrong.
+        for (size_t i = 0; result_.failure_count != 0 && i < result_.benchmarks.size(); ++i)
+            withhold(result_.benchmarks[i]);
         const worker_value* next = values_.begin();
         for (worker_line& line : result_.scopes) {
             line.values = next;
@@ -9411,6 +10266,8 @@ public:
     }
 
 private:
+    TARE_DETAIL_COLD static void withhold(bench_record& timed) noexcept { timed.result = {}; }
+
     void add_timing(event_fields& fields) {
         timing_result& timing = result_.timing;
         timing.samples = fields.number();
@@ -9424,16 +10281,19 @@ private:
         if (fields.kind() == "failure") {
             result_.failures.push_back(
                 {keep(fields.encoded()), fields.number(), keep(fields.encoded())});
+        } else if (fields.kind() == "bench") {
+            result_.benchmarks.push_back({keep(fields.encoded()), keep(fields.encoded()), {}});
+            read_bench_result(fields, result_.benchmarks.back().result);
+        } else if (fields.kind() == "alternative") {
+            result_.alternatives.push_back(
+                {keep(fields.encoded()), fields.number() == 0, read_alternative(fields)});
         } else if (fields.kind() == "output") {
             output_ += fields.text();
         } else {
             fields.require(fields.kind() == "workers");
             add_workers(fields);
         }
-        fields.require(bytes_ + output_.size() + values_.size() * sizeof(worker_value) +
-                           result_.scopes.size() * sizeof(worker_line) +
-                           result_.failures.size() * sizeof(failure_result) <=
-                       most_bytes);
+        fields.require((bytes_ += fields.line_size()) <= most_bytes);
     }
 
     TARE_DETAIL_COLD void add_workers(event_fields& fields) noexcept {
@@ -9480,7 +10340,6 @@ private:
         char* const kept = blocks_[block_].data() + used_;
         std::memcpy(kept, encoded.data(), encoded.size());
         used_ += encoded.size();
-        bytes_ += encoded.size();
         const bool has_escapes = encoded.find('%') != string_view::npos;
         return {kept, has_escapes ? decode_in_place(kept, encoded.size()) : encoded.size()};
     }
@@ -9545,6 +10404,9 @@ public:
             ++line_number_;
         }
     }
+
+    /// For findings on runs that other readers have read.
+    void start_between_runs() noexcept { state_ = state::between_runs; }
 
     /// Call at the end. A problem means that this was no log that can be read at all.
     TARE_DETAIL_COLD problem finish() noexcept {
@@ -9622,15 +10484,21 @@ private:
         } else if (state_ == state::between_cases && kind == "done") {
             const uint64 nanoseconds = fields.number();
             if (accept(fields, line)) end_run(nanoseconds);
+        } else if (kind == "change") {
+            change_result change{};
+            std::string texts[3];
+            read_change(fields, change, texts);
+            if (accept(fields, line)) listener_.add_change(change);
         } else if (kind == "error") {
             const exit_status exit =
                 fields.number() == case_went_wrong ? case_went_wrong : not_done_as_asked;
             const std::string message = fields.text();
             if (accept(fields, line)) listener_.add_error(exit, message);
         } else {
-            fields.require(kind == "output");
+            fields.require(kind == "output" || kind == "note");
             const std::string text = fields.text();
-            if (accept(fields, line)) listener_.add_output(text);
+            if (accept(fields, line))
+                kind == "note" ? listener_.add_note(text) : listener_.add_output(text);
         }
     }
 
@@ -9715,322 +10583,6 @@ private:
 }
 #endif
 
-#ifndef TARE_DETAIL_HAS_RUN_RUN_STREAM_HPP
-#define TARE_DETAIL_HAS_RUN_RUN_STREAM_HPP
-// The event stream of the run that this process is making, from its header to its last line.
-
-namespace tare::detail {
-
-inline constexpr const char* version = "0.1.0";
-
-#ifdef __clang__
-inline constexpr const char* compiler_name = "clang " __clang_version__;
-#else
-inline constexpr const char* compiler_name = "gcc " __VERSION__;
-#endif
-
-class run_stream {
-public:
-    TARE_DETAIL_COLD run_stream(const run_options& options, report_set& reports) noexcept
-        : options_(options), reports_(reports), reader_(reports, "the run's event stream") {}
-
-    report_set& reports() noexcept { return reports_; }
-    bool has_begun() const noexcept { return has_begun_; }
-
-    /// Nothing is reported before this, so a run that cannot be planned replaces no old report.
-    TARE_DETAIL_COLD void begin(string_view plan_event, bool is_isolated) noexcept {
-        has_begun_ = true;
-        event(out_, "run") << log_version;
-        const auto note = [&](const char* key, piece value) {
-            event(out_, "context") << key << concat({value});
-        };
-        note("program", options_.program);
-        note("rerun", concat({shell_quoted(options_.program), options_.rerun_flags,
-                              " --seed=", options_.seed}));
-        note("mode", keyword_at(run_mode_names, static_cast<int>(options_.mode)));
-        note("seed", options_.seed);
-        note("order", options_.shuffle ? "shuffled" : "declared");
-        note("iterations", options_.iterations);
-        note("jobs", is_isolated ? options_.jobs : 1);
-        note("isolation", is_isolated ? "worker processes" : "none");
-        note("date", os::utc_time());
-        note("host", os::host_name());
-        note("system", os::system_name());
-        note("cpu", os::cpu_model());
-        note("cores", os::usable_cores());
-        note("compiler", trimmed(compiler_name));
-        note("tare", version);
-        (out_ << plan_event).flush();
-        if (failed_before_)
-            error(case_went_wrong, "a check failed before the run began, as standard error shows");
-    }
-
-    void feed(string_view events) { reader_.feed(events); }
-
-    TARE_DETAIL_COLD void error(exit_status exit, string_view message) noexcept {
-        event(out_, "error") << static_cast<int>(exit) << message;
-        out_.flush();
-    }
-
-    /// What was printed outside any case.
-    TARE_DETAIL_COLD void output(string_view text) noexcept {
-        if (!text.empty()) event(out_, "output") << text;
-        out_.flush();
-    }
-
-    /// Gives up on a run that has not begun.
-    TARE_DETAIL_COLD int refuse(string_view why) noexcept {
-        reports_.abandon();
-        complain(why);
-        return not_done_as_asked;
-    }
-
-    TARE_DETAIL_COLD int finish() noexcept {
-        const run_totals& totals = reports_.totals();
-        const uint64 tried = totals.cases - totals[status::disabled];
-        const bool signals_skips = options_.skip_exit_status != 0;
-        if (tried != 0 && totals.lacked_asset == tried && !signals_skips) {
-            error(not_done_as_asked,
-                  concat({"every case lacked its assets in '",
-                          options_.assets.empty() ? "." : options_.assets.c_str(),
-                          "'; name their folder with --assets"}));
-        }
-        event(out_, "done") << os::monotonic_nanoseconds() - started_;
-        out_.flush();
-        reader_.finish();
-        const exit_status exit = reports_.commit();
-        const bool only_skipped = exit == all_is_well && totals[status::skipped] == tried;
-        return signals_skips && only_skipped ? static_cast<int>(options_.skip_exit_status) : exit;
-    }
-
-private:
-    const run_options& options_;
-    report_set& reports_;
-    log_reader reader_;
-    buffered_writer<1024> out_{
-        [](void* self, text_view bytes) { static_cast<run_stream*>(self)->feed(view_of(bytes)); },
-        this};
-    uint64 started_ = os::monotonic_nanoseconds();
-    bool failed_before_ = load_relaxed(platform::must_fail_at_exit);
-    bool has_begun_ = false;
-};
-
-inline std::string interruption_message() {
-    return concat({"the run was interrupted by ", os::signal_name(os::wake_ups::last_interrupt())});
-}
-
-/// Measures how long a row has had to run. A gap between looks counts for little, since it means
-/// that this process was stopped or blocked, and the row very likely with it.
-class patience {
-public:
-    void restart() noexcept {
-        used_ = 0;
-        was_counting_ = false;
-    }
-
-    /// Returns whether `limit` microseconds are used up; 0 is no limit.
-    TARE_DETAIL_COLD bool is_over(uint64 limit, bool counts) noexcept {
-        constexpr uint64 longest_step = 250'000;
-        const uint64 now = os::monotonic_nanoseconds() / 1000;
-        if (counts && was_counting_)
-            used_ += now - last_ < longest_step ? now - last_ : longest_step;
-        last_ = now;
-        was_counting_ = counts;
-        return limit != 0 && used_ > limit;
-    }
-
-private:
-    uint64 used_ = 0;
-    uint64 last_ = 0;
-    bool was_counting_ = false;
-};
-
-}
-#endif
-
-#ifndef TARE_DETAIL_HAS_RUN_IN_PROCESS_HPP
-#define TARE_DETAIL_HAS_RUN_IN_PROCESS_HPP
-// Running without isolation. A crash, an exit or a hang ends the run here, but still leaves whole
-// reports that name the case and list the rest as not run.
-
-namespace tare::detail {
-
-class in_process final : executor {
-public:
-    TARE_DETAIL_COLD in_process(const run_options& options, worker_slot_state& slot,
-                                run_stream& stream) noexcept
-        : executor(options, slot), stream_(stream) {}
-
-    TARE_DETAIL_COLD ~in_process() override { running = nullptr; }
-
-    TARE_DETAIL_COLD int list_rows(writer& out) noexcept {
-        const problem trouble = make_plan();
-        if (!trouble.empty()) return stream_.refuse(trouble);
-        options_.to_do == command::list_names ? write_names(out, plan_)
-                                              : write_ctest_entries(out, plan_, options_.seed);
-        return all_is_well;
-    }
-
-    /// A debugger gets Ctrl-C for itself, and no extra thread to look at.
-    TARE_DETAIL_COLD int run(bool is_debugged) noexcept {
-        running = this;
-        [[maybe_unused]] static const int watches_exit =
-            std::atexit(on_exit) + std::at_quick_exit(on_exit);
-        const problem trouble = make_plan();
-        if (!trouble.empty()) return stream_.refuse(trouble);
-        write_plan_event();
-        os::prepare_stack_traces();
-        const os::crash_catcher crashes(on_crash, false);
-        crashes_ = &crashes;
-        if (is_debugged && options_.timeout_microseconds == 0) {
-            run_rows();
-        } else {
-            run_rows_watched();
-        }
-        const os::held_lock held(lock_);
-        detach();
-        running = nullptr;
-        return stream_.finish();
-    }
-
-private:
-    static inline in_process* running = nullptr;
-
-    TARE_DETAIL_COLD void run_rows_watched() noexcept {
-        const os::wake_ups interrupts(false);
-        int ends[2] = {-1, -1};
-        const bool has_pipe = ::pipe2(ends, O_CLOEXEC) == 0;
-        const os::descriptor read_end(ends[0]);
-        const os::descriptor write_end(ends[1]);
-        finished_ = read_end.get();
-        // The watchdog must not take signals that a case sends to its process.
-        sigset_t all{};
-        sigset_t before{};
-        ::sigfillset(&all);
-        ::pthread_sigmask(SIG_SETMASK, &all, &before);
-        pthread_t watchdog{};
-        const bool is_watched = has_pipe && ::pthread_create(&watchdog, nullptr, watch, this) == 0;
-        ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
-        run_rows();
-        if (is_watched && os::write_all(write_end.get(), "x") == 0)
-            ::pthread_join(watchdog, nullptr);
-        if (os::wake_ups::interrupt_count() != 0)
-            stream_.error(not_done_as_asked, interruption_message());
-    }
-
-    TARE_DETAIL_COLD static void* watch(void* context) noexcept {
-        auto& self = *static_cast<in_process*>(context);
-        patience waited;
-        uint64 watched_position = 0;
-        for (pollfd finished{self.finished_, POLLIN, 0}; ::poll(&finished, 1, 10) <= 0;) {
-            const os::held_lock held(self.lock_);
-            if (watched_position != self.next_position_) waited.restart();
-            watched_position = self.next_position_;
-            if (!self.is_in_row_) continue;
-            if (os::wake_ups::interrupt_count() != 0) {
-                const bool has_failed = self.slot_.failures != 0;
-                self.write_end_event(has_failed ? status::failed : status::not_run, 0,
-                                     "the run was interrupted during this case");
-                self.stream_.error(not_done_as_asked, interruption_message());
-            } else if (waited.is_over(self.timeout_, true)) {
-                self.note_timeout();
-                self.end_row();
-            } else {
-                continue;
-            }
-            os::kill_descendants(::getpid());
-            self.leave();
-        }
-        return nullptr;
-    }
-
-    void deliver(text_view events) override {
-        if (stream_.has_begun()) return stream_.feed(view_of(events));
-        stream_.begin(view_of(events), false);
-        stream_.reports().flush_streams();
-    }
-
-    bool claim(uint64& position) override {
-        is_stopping_ = is_stopping_ || os::wake_ups::interrupt_count() != 0;
-        position = next_position_;
-        return next_position_ < plan_.size() && ++next_position_ != 0;
-    }
-
-    void before_end() override { os::flush_output_if_free(); }
-    void after_end(status) override { stream_.reports().flush_streams(); }
-    bool jumps_out_of_cases() const override { return true; }
-
-    /// Lists the rows that are left and completes the reports. Gives the exit status.
-    TARE_DETAIL_COLD int wind_up() noexcept {
-        if (!stream_.has_begun())
-            return stream_.refuse(concat({"the program ended while ", slot_.activity.view()}));
-        const bool had_rows_left = next_position_ < plan_.size();
-        is_stopping_ = true;
-        begin_row_locked();
-        if (had_rows_left && stream_.reports().totals().exit == all_is_well) {
-            stream_.error(
-                not_done_as_asked,
-                "a case ended on a thread of its own, which without isolation ends the run");
-        }
-        return stream_.finish();
-    }
-
-    TARE_DETAIL_COLD void leave() noexcept override {
-        const int exit = wind_up();
-        if (options_.throw_errors && exit != all_is_well) {
-            running = nullptr;
-            std::abort();
-        }
-        os::exit_abruptly(exit);
-    }
-
-    /// Returns the exit status, or a negative number if the runner itself is what broke.
-    TARE_DETAIL_COLD int end_for(string_view cause) noexcept {
-        running = nullptr;
-        for (int tries = 0; !lock_.try_lock(); ++tries) {
-            if (tries == 1000) return -1;
-            ::usleep(1000);
-        }
-        if (is_in_row_) {
-            note_fault(&case_facts::crashed, cause);
-            end_row();
-        } else if (stream_.has_begun()) {
-            stream_.error(case_went_wrong, concat({"outside any case: ", cause}));
-        }
-        return wind_up();
-    }
-
-    TARE_DETAIL_COLD static void on_exit() noexcept {
-        if (running == nullptr || is_forked_child) return;
-        const int exit = running->end_for("the case called exit");
-        std::fflush(nullptr);
-        os::exit_abruptly(exit > 0 ? exit : case_went_wrong);
-    }
-
-    TARE_DETAIL_NOINLINE static void on_crash(int signal, siginfo_t* fault, void*) noexcept {
-        if (in_process* const self = is_forked_child ? nullptr : running) {
-            os::crash_catcher::limit_handler_time();
-            buffered_writer<8192> stack;
-            os::write_interrupted_stack(stack);
-            const string_view cause = self->crashes_->is_stack_overflow(signal, *fault)
-                                          ? "stack overflow"
-                                          : self->slot_.cause.view();
-            self->end_for(
-                concat({cause, cause.empty() ? "" : "; ", "ended by ", os::signal_name(signal),
-                        os::stack_namer().describe(view_of(stack.buffered()))}));
-        }
-        std::raise(signal);
-    }
-
-    run_stream& stream_;
-    const os::crash_catcher* crashes_ = nullptr;
-    uint64 next_position_ = 0;
-    int finished_ = -1;
-};
-
-}
-#endif
-
 #ifndef TARE_DETAIL_HAS_RUN_FLAGS_HPP
 #define TARE_DETAIL_HAS_RUN_FLAGS_HPP
 // The table of flags, from which both the parser and `--help` are made.
@@ -10066,6 +10618,13 @@ enum class flag_id {
     log_level,
     color,
     skip_exit_status,
+    against,
+    baseline,
+    threshold,
+    budget,
+    bench_once,
+    cool_down,
+    serve,
 };
 
 struct flag {
@@ -10100,7 +10659,14 @@ inline constexpr flag flags[] = {
     {flag_id::isolate, "isolate", nullptr, "run cases in a worker process; --no-isolate runs them in this one"},
     {flag_id::stop_on_error, "stop-on-error", nullptr, "after a case goes wrong, report the rest as not run"},
     {flag_id::throw_errors, "throw-errors", nullptr, "for a debugger: abort at a failed check or stray exception"},
-    {flag_id::report, "report", "FORMAT[:PATH]", "console, json, junit, tap or log; repeatable"},
+    {flag_id::against, "against", "PROGRAM", "time each benchmark beside an older build's, and fail on a slowdown"},
+    {flag_id::baseline, "baseline", "LOG", "compare benchmarks and counts with a saved log, and fail on worse"},
+    {flag_id::threshold, "threshold", "PERCENT", "the slowdown that those two allow: 1% by default"},
+    {flag_id::budget, "budget", "SECONDS", "the time for each benchmark, comparison and --against verdict", true},
+    {flag_id::bench_once, "bench-once", nullptr, "run each benchmark's body once, as a plain test", true},
+    {flag_id::cool_down, "cool-down", "SECONDS", "pause between cases"},
+    {flag_id::serve, "serve", "BENCHMARK", "how --against talks to a program; not for people"},
+    {flag_id::report, "report", "FORMAT[:PATH]", "console, json, junit, tap, log, markdown or gbench; repeatable"},
     {flag_id::replay, "replay", "LOG", "report saved logs, and run nothing; repeatable"},
     {flag_id::log_level, "log-level", "LEVEL", "none, config, errors, measurements (the default), tests, debug, all"},
     {flag_id::color, "color", nullptr, "colour even off a terminal; --no-color or NO_COLOR turns it off"},
@@ -10118,6 +10684,7 @@ TARE_DETAIL_COLD inline void apply_switch(flag_id id, bool on, run_options& opti
         case flag_id::list_ctest: choose_command(command::list_for_ctest); break;
         case flag_id::help: choose_command(command::help); break;
         case flag_id::allow_empty: options.allow_empty = on; break;
+        case flag_id::bench_once: options.runs_benchmarks_once = on; break;
         case flag_id::shuffle: options.shuffle = on; break;
         case flag_id::error_on_missing_assets: options.error_on_missing_assets = on; break;
         case flag_id::isolate: options.isolate = on; break;
@@ -10148,6 +10715,15 @@ TARE_DETAIL_COLD inline problem apply_value(flag_id id, string_view value,
         case flag_id::replay: append(options.replays, value); break;
         case flag_id::rerun_failed: options.rerun_log = value; break;
         case flag_id::assets: options.assets = value; break;
+        case flag_id::against: options.against = value; break;
+        case flag_id::baseline: options.baseline = value; break;
+        case flag_id::serve: options.served = value; break;
+        case flag_id::threshold: return read_decimal(value, '%', options.threshold_millionths);
+        case flag_id::cool_down: return read_decimal(value, 's', options.cool_down_microseconds);
+        case flag_id::budget:
+            trouble = read_decimal(value, 's', options.budget_microseconds);
+            return trouble.empty() && options.budget_microseconds == 0 ? "it must be above 0"
+                                                                       : trouble.c_str();
         case flag_id::filter_id: return read_ids(value, options.id_ranges);
         case flag_id::shard: return read_shard(value, options);
         case flag_id::report: return read_report(value, options);
@@ -10161,7 +10737,7 @@ TARE_DETAIL_COLD inline problem apply_value(flag_id id, string_view value,
             return read_number(value, 0, ~uint64{0}, options.seed);
         default:
             options.timeout_is_given = true;
-            return read_seconds(value, options.timeout_microseconds);
+            return read_decimal(value, 's', options.timeout_microseconds);
     }
     return trouble;
 }
@@ -10289,25 +10865,884 @@ TARE_DETAIL_COLD inline void write_help(writer& out, string_view program) noexce
 }
 #endif
 
+#ifndef TARE_DETAIL_HAS_RUN_DUEL_HPP
+#define TARE_DETAIL_HAS_RUN_DUEL_HPP
+// Times one benchmark in two programs, turn by turn, over as many pairs of processes as it takes.
+//
+// A process has a speed of its own, from where its pages and code happen to lie, which no number
+// of samples averages out. So the pair is the unit: each gives one ratio, and the interval is over
+// those.
+
+namespace tare::detail {
+
+/// One program, stopped inside one benchmark.
+class served_benchmark {
+public:
+    uint64 calls = 1;
+
+    /// `words` are flags that both programs are given.
+    TARE_DETAIL_COLD served_benchmark(const std::string& program, const strings& words,
+                                      uint64 patience_microseconds) noexcept
+        : child_(program, words), patience_(patience_microseconds) {}
+    TARE_DETAIL_COLD ~served_benchmark() { child_.finish(is_well_ ? 10'000'000 : 0); }
+
+    bool is_well() const noexcept { return is_well_; }
+
+    TARE_DETAIL_COLD bool await_start() noexcept {
+        gate_message hello{};
+        is_well_ = receive(hello) && hello.first == gate_protocol;
+        calls = hello.second;
+        return is_well_;
+    }
+
+    /// Seconds for one call; negative if it has none to give.
+    TARE_DETAIL_COLD double turn(int core) noexcept {
+        gate_message message{calls, static_cast<uint64>(core)};
+        is_well_ =
+            is_well_ && message.send(child_.socket()) && receive(message) && message.second == 0;
+        return is_well_ && message.first != off_the_scale
+                   ? larger(static_cast<double>(message.first), 1) / femtoseconds_per_second
+                   : -1;
+    }
+
+    TARE_DETAIL_COLD std::string last_words() noexcept {
+        child_.finish(1'000'000);
+        return child_.describe();
+    }
+
+private:
+    bool receive(gate_message& message) const noexcept {
+        return child_.answers_within(patience_) && message.receive(child_.socket());
+    }
+
+    os::child_program child_;
+    uint64 patience_;
+    bool is_well_ = false;
+};
+
+struct duel_rules {
+    std::string programs[2];  ///< Old, then new.
+    strings words;
+    double threshold;
+    double risk;    ///< Of a false verdict on this one benchmark.
+    double budget;  ///< Seconds.
+    uint64 patience_microseconds;
+};
+
+/// A verdict needs the estimate past the threshold, and the interval clear of a quarter of it.
+/// Asking the whole interval to be past it would take four times the pairs to see twice the
+/// threshold.
+constexpr verdict verdict_of_gate(const interval& change, double threshold) noexcept {
+    if (change.estimate > threshold && change.low > threshold / 4) return verdict::slower;
+    if (change.estimate < -threshold && change.high < -threshold / 4) return verdict::faster;
+    return verdict_on(change, threshold);
+}
+
+/// Judges the logarithms of the pairs' ratios so far, at the given look. Reorders them.
+TARE_DETAIL_COLD inline alternative judge_pairs(const list<double>& logs, double threshold,
+                                                double risk, size_t look) noexcept {
+    list<double> scratch;
+    for (const double each : logs) scratch.push_back(each);
+    // Trimmed, since now and then a process is far slower than its kind.
+    const interval change = mean_interval(scratch.begin(), scratch.size(), risk_of_look(risk, look),
+                                          scratch.size() >= 10 ? scratch.size() / 5 : 0);
+    return {0,
+            __builtin_exp(change.estimate),
+            __builtin_exp(change.low),
+            __builtin_exp(change.high),
+            threshold,
+            verdict_of_gate(change, __builtin_log1p(threshold)),
+            logs.size()};
+}
+
+class duel {
+public:
+    explicit duel(const duel_rules& rules) noexcept : rules_(rules) {}
+    TARE_DETAIL_COLD ~duel() {}  // NOLINT(modernize-use-equals-default): compiled once.
+
+    /// Fills in the figures of `change`, or says there, with `note` as its text, what broke.
+    TARE_DETAIL_COLD void run(change_result& change, std::string& note) noexcept {
+        constexpr size_t fewest_pairs = 6;
+        const wall_clock clock;
+        for (size_t next_look = fewest_pairs, looks = 0; run_pair(note);) {
+            // An even number, so that each program has started first as often as the other.
+            const bool is_late =
+                logs_.size() >= fewest_pairs && logs_.size() % 2 == 0 &&
+                clock.elapsed() * (1 + 2 / static_cast<double>(logs_.size())) >= rules_.budget;
+            if (logs_.size() != next_look && !is_late) continue;
+            change.found = judge_pairs(logs_, rules_.threshold, rules_.risk, ++looks);
+            next_look += next_look / 4 * 2 + 2;
+            if (change.found.verdict == verdict::inconclusive && !is_late) continue;
+            const double before = sort_for_median(old_seconds_.begin(), old_seconds_.size());
+            change.set_seconds(before, before * change.found.ratio);
+            return;
+        }
+        change.state = change_result::crashed;
+        change.found = {};
+    }
+
+    /// The median in one new process of the new program; negative, with a note, if that broke.
+    TARE_DETAIL_COLD double time_alone(std::string& note) const noexcept {
+        served_benchmark alone(rules_.programs[1], rules_.words, rules_.patience_microseconds);
+        list<double> seconds;
+        const bool has_started = alone.await_start();
+        for (const wall_clock clock; has_started && alone.is_well() && clock.elapsed() < 5e-3;)
+            seconds.push_back(alone.turn(-1));
+        if (!alone.is_well()) note = concat({"in the new program, ", alone.last_words()});
+        return alone.is_well() ? sort_for_median(seconds.begin(), seconds.size()) : -1;
+    }
+
+private:
+    TARE_DETAIL_COLD bool run_pair(std::string& note) noexcept {
+        const size_t first = logs_.size() % 2;
+        const wall_clock clock;
+        served_benchmark started_first(rules_.programs[first], rules_.words,
+                                       rules_.patience_microseconds);
+        served_benchmark started_second(rules_.programs[1 - first], rules_.words,
+                                        rules_.patience_microseconds);
+        served_benchmark* const sides[2] = {first == 0 ? &started_first : &started_second,
+                                            first == 0 ? &started_second : &started_first};
+        const bool has_started[2] = {sides[0]->await_start(), sides[1]->await_start()};
+        // Like speeds get like batches, so that what a batch costs in itself cancels.
+        if (sides[0]->calls < 3 * sides[1]->calls && sides[1]->calls < 3 * sides[0]->calls)
+            started_second.calls = started_first.calls;
+        // Where starting is slow, it pays to learn more from each pair.
+        if (has_started[0] && has_started[1] &&
+            take_turns(sides, larger(2e-3, clock.elapsed() / 4)))
+            return true;
+        const size_t broken = sides[1]->is_well() ? 0 : 1;
+        note = sides[broken]->is_well() ? std::string("it gave no usable time")
+                                        : concat({"in the ", broken == 0 ? "old" : "new",
+                                                  " program, ", sides[broken]->last_words()});
+        return false;
+    }
+
+    TARE_DETAIL_COLD bool take_turns(served_benchmark* const (&sides)[2], double seconds) noexcept {
+        const int core = os::current_core();
+        const os::core_pin here(core);
+        list<double> logs;
+        double times[2] = {};
+        const wall_clock clock;
+        for (size_t turn = 0;
+             turn == 0 || clock.elapsed() < seconds || (turn < 4 && clock.elapsed() < 10 * seconds);
+             ++turn) {
+            const size_t first = (turn + logs_.size() / 2) % 2;
+            times[first] = sides[first]->turn(core);
+            times[1 - first] = sides[1 - first]->turn(core);
+            if (!sides[0]->is_well() || !sides[1]->is_well()) return false;
+            // The first turn is taken before they have moved to this core.
+            if (turn == 1) logs.clear();
+            if (times[0] > 0 && times[1] > 0) logs.push_back(__builtin_log(times[1] / times[0]));
+            if (times[0] > 0) old_seconds_.push_back(times[0]);
+        }
+        if (!logs.empty()) logs_.push_back(sort_for_median(logs.begin(), logs.size()));
+        return !logs.empty();
+    }
+
+    const duel_rules& rules_;
+    list<double> logs_;
+    list<double> old_seconds_;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_MEASUREMENT_TABLE_HPP
+#define TARE_DETAIL_HAS_RUN_MEASUREMENT_TABLE_HPP
+// The benchmarks and counts of one side of a gate, by case and name.
+
+namespace tare::detail {
+
+class measurement_table final : public reporter {
+public:
+    /// `broken` stands for a whole case that went wrong, and so has no figure to trust.
+    enum class kind { time, count, broken };
+
+    struct entry {
+        string_view case_name;
+        string_view name;
+        kind is;
+        int64 count;
+        interval seconds;
+        unsigned doubts;
+        bool is_matched;
+    };
+
+    list<entry> entries;
+    run_info first_run;
+    problem gap;
+
+    /// Entries are then no longer in the order they ran, and `find` works.
+    TARE_DETAIL_COLD void index() noexcept { sort<entry, by_key>(entries.begin(), entries.size()); }
+
+    /// Of several alike, as after `--repeat`, the first.
+    TARE_DETAIL_COLD entry* find(string_view case_name, string_view name, kind is) const noexcept {
+        const entry key{case_name, name, is, 0, {}, 0, false};
+        entry* const found = entries.begin() + count_leading(entries.size(), [&](size_t i) {
+                                 return by_key(entries[i], key) < 0;
+                             });
+        return found != entries.end() && by_key(*found, key) == 0 ? found : nullptr;
+    }
+
+    TARE_DETAIL_COLD void begin_run(const run_info& run) noexcept override {
+        if (first_run.context.empty()) first_run.copy_context(run);
+    }
+
+    TARE_DETAIL_COLD void add_case(const case_result& result) noexcept override {
+        if (went_wrong(result.outcome))
+            return add(result, "", {{}, {}, kind::broken, 0, {}, 0, false});
+        if (result.outcome != status::passed && result.outcome != status::skipped) return;
+        for (const bench_record& each : result.benchmarks) {
+            const bench_result& timed = each.result;
+            add(result, each.name,
+                {{},
+                 {},
+                 kind::time,
+                 0,
+                 {timed.median, timed.low, timed.high},
+                 timed.doubts,
+                 false});
+        }
+        strings paths;
+        for (const worker_line& line : result.scopes) {
+            const string_view path = extend_path(paths, line);
+            if (!line.is_time)
+                add(result, path, {{}, {}, kind::count, line.summarise().sum, {}, 0, false});
+        }
+    }
+
+    TARE_DETAIL_COLD void add_gap(string_view message) noexcept override { gap = message; }
+
+private:
+    static int by_key(const entry& a, const entry& b) noexcept {
+        if (const int cases = a.case_name.compare(b.case_name)) return cases;
+        return a.is != b.is ? compare_numbers(a.is, b.is) : a.name.compare(b.name);
+    }
+
+    TARE_DETAIL_COLD void add(const case_result& result, string_view name, entry figures) noexcept {
+        figures.case_name = texts_.keep(result.name);
+        figures.name = texts_.keep(name);
+        entries.push_back(figures);
+    }
+
+    text_pool texts_;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_SAVED_LOG_HPP
+#define TARE_DETAIL_HAS_RUN_SAVED_LOG_HPP
+// Reads a log from a file.
+
+namespace tare::detail {
+
+inline void feed_log_reader(void* reader, text_view bytes) noexcept {
+    static_cast<log_reader*>(reader)->feed(view_of(bytes));
+}
+
+/// "-" is standard input.
+TARE_DETAIL_COLD inline problem read_log(const std::string& path, reporter& listener) noexcept {
+    log_reader reader(listener, path == "-" ? "standard input" : path.c_str());
+    const int error = path == "-" ? os::read_all(STDIN_FILENO, feed_log_reader, &reader)
+                                  : os::read_file(path.c_str(), feed_log_reader, &reader);
+    return error != 0 ? concat({"cannot read ", path, ": ", os::error_text(error)})
+                      : reader.finish();
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_GATE_HPP
+#define TARE_DETAIL_HAS_RUN_GATE_HPP
+// `--against` and `--baseline`: matches this run's measurements with older ones, and judges them.
+
+namespace tare::detail {
+
+class gate {
+public:
+    TARE_DETAIL_COLD explicit gate(const run_options& options) noexcept : options_(options) {}
+    TARE_DETAIL_COLD ~gate() {}  // NOLINT(modernize-use-equals-default): compiled once.
+
+    /// Learns what there is to compare with, before any case runs, and starts to watch the run.
+    TARE_DETAIL_COLD problem prepare(report_set& reports) noexcept {
+        if (!is_asked_for()) return {};
+        hide_bazel_variables();
+        problem trouble = is_duel() ? ask_old_program() : read_log(options_.baseline, old_);
+        if (trouble.empty()) trouble = old_.gap;
+        old_.index();
+        reports.add_observer(new_);
+        if (!is_duel()) reports.spare_on_failure(options_.baseline);
+        return trouble;
+    }
+
+    /// Writes the findings as events, flushing each.
+    TARE_DETAIL_COLD void judge(writer& out) noexcept {
+        if (!is_asked_for()) return;
+        note_differences(out);
+        for (const entry& each : new_.entries) benchmarks_ += each.is == kind::time ? 1U : 0U;
+        uint64 matched = 0;
+        for (const entry& each : new_.entries) {
+            if (os::wake_ups::interrupt_count() == 0 && is_gated(each) && judge_one(each, out))
+                ++matched;
+            out.flush();
+        }
+        new_.index();
+        for (const entry& each : old_.entries) {
+            const bool is_left =
+                is_gated(each) && !old_.find(each.case_name, each.name, each.is)->is_matched;
+            if (is_left && new_.find(each.case_name, "", kind::broken) != nullptr) {
+                write_change_event(out, change_of(each, change_result::crashed,
+                                                  "its case went wrong in this run"));
+                ++matched;
+            } else if (is_left && sees_all_that_is_left()) {
+                write_change_event(out, change_of(each, change_result::removed));
+            }
+        }
+        if (matched == 0 && os::wake_ups::interrupt_count() == 0) {
+            event(out, "error") << static_cast<int>(not_done_as_asked)
+                                << concat({"nothing was compared: this run has no benchmark ",
+                                           is_duel() ? "" : "or count ", "in common with ",
+                                           is_duel() ? options_.against : options_.baseline});
+        }
+        out.flush();
+    }
+
+private:
+    using entry = measurement_table::entry;
+    using kind = measurement_table::kind;
+
+    /// The chance of a false alarm from noise alone, for the whole suite.
+    static constexpr double suite_risk = 0.005;
+    /// How far a time moves between runs on a shared machine, with nothing changed.
+    static constexpr double drift_between_runs = 0.2;
+
+    bool is_duel() const noexcept { return !options_.against.empty(); }
+    bool is_asked_for() const noexcept { return is_duel() || !options_.baseline.empty(); }
+    bool is_gated(const entry& each) const noexcept {
+        return each.is == kind::time ? !options_.runs_benchmarks_once
+                                     : each.is == kind::count && !is_duel();
+    }
+
+    /// Otherwise what is missing from this run may merely not have been selected.
+    TARE_DETAIL_COLD bool sees_all_that_is_left() const noexcept {
+        const bool selects_by_name = !options_.filters.empty() || !options_.excludes.empty() ||
+                                     !options_.exact_names.empty();
+        return options_.id_ranges.empty() && options_.shards == 1 &&
+               (is_duel() ||
+                (!selects_by_name && old_.first_run["mode"] == new_.first_run["mode"]));
+    }
+
+    /// Both programs get the same words, their own name too, lest that shift one's heap.
+    TARE_DETAIL_COLD void add_shared_words(strings& words, bool with_selection) const noexcept {
+        append(words, "tare-gate");
+        for (const std::string& word : options_.applied) {
+            const flag_id id = find_flag(string_view(word).substr(2, word.find('=') - 2))->id;
+            const bool selects =
+                id == flag_id::filter || id == flag_id::exclude || id == flag_id::exact_name;
+            if (selects ? with_selection
+                        : id == flag_id::mode || id == flag_id::seed || id == flag_id::assets ||
+                              id == flag_id::timeout)
+                append(words, word);
+        }
+    }
+
+    /// Running just any program with tare's flags could do anything, for any time.
+    TARE_DETAIL_COLD problem look_at_old_program() const noexcept {
+        struct search {
+            std::string tail;
+            bool has_marker = false;
+        } seen;
+        const char* const path = options_.against.c_str();
+        const int error = os::read_file(
+            path,
+            [](void* context, text_view bytes) {
+                auto& self = *static_cast<search*>(context);
+                self.tail.append(view_of(bytes));
+                self.has_marker =
+                    self.has_marker || self.tail.find(view_of(event_marker)) != std::string::npos;
+                self.tail.erase(0, self.tail.size() > event_marker.size
+                                       ? self.tail.size() - event_marker.size
+                                       : 0);
+            },
+            &seen, uint64{1} << 32);
+        if (error != 0 || ::access(path, X_OK) != 0)
+            return concat({"cannot run ", path, ": ", os::error_text(error != 0 ? error : errno)});
+        const bool is_script = starts_with(os::head_of_file(path), "#!");
+        return seen.has_marker || is_script ? problem() : concat({path, " is not a tare program"});
+    }
+
+    TARE_DETAIL_COLD problem ask_old_program() noexcept {
+        problem trouble = look_at_old_program();
+        if (!trouble.empty()) return trouble;
+        strings words;
+        add_shared_words(words, true);
+        for (const char* word : {"--allow-empty", "--log-level=none", "--serve=-"})
+            append(words, word);
+        append(words, concat({"--report=log:/dev/fd/", os::child_program::socket_number}));
+        os::child_program old(options_.against, words);
+        log_reader reader(old_, concat({"the log of ", options_.against}));
+        if (old.answers_within(options_.limit_outside_rows()))
+            os::read_all(old.socket(), feed_log_reader, &reader);
+        old.finish(1'000'000);
+        trouble = reader.finish();
+        return old_.first_run.context.empty()
+                   ? concat({options_.against,
+                             " did not run as a tare program with TARE_MAIN(): ", old.describe()})
+                   : trouble;
+    }
+
+    TARE_DETAIL_COLD void note_differences(writer& out) noexcept {
+        for (const char* key : {"cpu", "cores", "host", "compiler"}) {
+            if (old_.first_run[key] == new_.first_run[key]) continue;
+            is_other_machine_ =
+                is_other_machine_ || key == string_view("cpu") || key == string_view("cores");
+            event(out, "note") << concat(
+                {"the ", is_duel() ? "old program" : "baseline", " is from another ",
+                 key == string_view("compiler") ? "compiler" : "machine", ": its ", key, " is '",
+                 old_.first_run[key], "', and this one's '", new_.first_run[key], "'"});
+        }
+    }
+
+    TARE_DETAIL_COLD static change_result change_of(const entry& each, change_result::state_t state,
+                                                    string_view note = "") noexcept {
+        return {each.case_name, each.name, each.is == kind::count, state, 0, 0, note, {}};
+    }
+
+    /// Returns whether the old side had anything to say of it.
+    TARE_DETAIL_COLD bool judge_one(const entry& now, writer& out) noexcept {
+        entry* const before = old_.find(now.case_name, now.name, now.is);
+        if (before == nullptr) {
+            const bool was_broken = old_.find(now.case_name, "", kind::broken) != nullptr;
+            write_change_event(
+                out,
+                change_of(now,
+                          was_broken && is_duel() ? change_result::crashed : change_result::added,
+                          was_broken ? "its case went wrong on the old side" : ""));
+            return was_broken && is_duel();
+        }
+        if (before->is_matched && now.is == kind::time) return true;
+        before->is_matched = true;
+        change_result change = change_of(now, change_result::judged);
+        std::string note;
+        if (now.is == kind::count) {
+            change.before = before->count;
+            change.after = now.count;
+            change.found.verdict = now.count > before->count   ? verdict::slower
+                                   : now.count < before->count ? verdict::faster
+                                                               : verdict::same;
+        } else {
+            judge_time(*before, now, change, note);
+        }
+        change.note = note;
+        if (os::wake_ups::interrupt_count() == 0) write_change_event(out, change);
+        return true;
+    }
+
+    TARE_DETAIL_COLD void judge_time(const entry& before, const entry& now, change_result& change,
+                                     std::string& note) const noexcept {
+        duel_rules rules{{options_.against, os::absolute_path("/proc/self/exe")},
+                         {},
+                         static_cast<double>(options_.threshold_millionths) / 1e8,
+                         suite_risk / static_cast<double>(benchmarks_),
+                         options_.budget_microseconds != 0
+                             ? static_cast<double>(options_.budget_microseconds) / 1e6
+                             : 1.8,
+                         options_.timeout_microseconds};
+        add_shared_words(rules.words, false);
+        for (const char* word : {"--no-isolate", "--log-level=errors"}) append(rules.words, word);
+        append(rules.words, concat({"--case=", now.case_name}));
+        append(rules.words, concat({"--serve=", now.name}));
+        duel timing(rules);
+        if (is_duel()) {
+            timing.run(change, note);
+        } else if (is_other_machine_) {
+            change.set_seconds(before.seconds.estimate, now.seconds.estimate);
+            change.found = {0, now.seconds.estimate / before.seconds.estimate,
+                            0, infinity,
+                            0, verdict::inconclusive};
+            note = "times from another machine cannot be judged";
+        } else {
+            judge_by_baseline(before.seconds, now.seconds, rules.threshold, timing, change, note);
+        }
+        change.found.doubts =
+            (before.doubts | now.doubts) & (doubt::unoptimised | doubt::optimised_away);
+    }
+
+    /// A machine can be slow for a moment, so a slowdown must show again in every new process.
+    TARE_DETAIL_COLD void judge_by_baseline(const interval& before, interval now, double threshold,
+                                            const duel& timing, change_result& change,
+                                            std::string& note) const noexcept {
+        constexpr int second_opinions = 6;
+        const auto log_of = [](double over, double under) {
+            return __builtin_log(larger(over, 1e-15) / larger(under, 1e-15));
+        };
+        const double margin = drift_between_runs + threshold;
+        for (int asked = 0;; ++asked) {
+            const interval logs{log_of(now.estimate, before.estimate), log_of(now.low, before.high),
+                                log_of(now.high, before.low)};
+            change.found = {0,
+                            __builtin_exp(logs.estimate),
+                            __builtin_exp(logs.low),
+                            __builtin_exp(logs.high),
+                            margin,
+                            verdict_on(logs, __builtin_log1p(margin)),
+                            0};
+            change.set_seconds(before.estimate, now.estimate);
+            if (change.found.verdict != verdict::slower || asked == second_opinions ||
+                !options_.replays.empty())
+                return;
+            ::usleep(static_cast<useconds_t>(5000 << asked));
+            const double again = timing.time_alone(note);
+            if (again < 0) return;
+            const double scale = smaller(again / now.estimate, 1);
+            now = {now.estimate * scale, now.low * scale, now.high * scale};
+        }
+    }
+
+    const run_options& options_;
+    measurement_table old_;
+    measurement_table new_;
+    uint64 benchmarks_ = 0;
+    bool is_other_machine_ = false;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_RUN_STREAM_HPP
+#define TARE_DETAIL_HAS_RUN_RUN_STREAM_HPP
+// The event stream of the run that this process is making, from its header to its last line.
+
+namespace tare::detail {
+
+inline constexpr const char* version = "0.1.0";
+
+#ifdef __clang__
+inline constexpr const char* compiler_name = "clang " __clang_version__;
+#else
+inline constexpr const char* compiler_name = "gcc " __VERSION__;
+#endif
+
+inline std::string interruption_message() {
+    return concat({"the run was interrupted by ", os::signal_name(os::wake_ups::last_interrupt())});
+}
+
+class run_stream {
+public:
+    TARE_DETAIL_COLD run_stream(const run_options& options, report_set& reports,
+                                gate& judge) noexcept
+        : options_(options),
+          reports_(reports),
+          gate_(judge),
+          reader_(reports, "the run's event stream") {}
+
+    report_set& reports() noexcept { return reports_; }
+    bool has_begun() const noexcept { return has_begun_; }
+
+    /// Nothing is reported before this, so a run that cannot be planned replaces no old report.
+    TARE_DETAIL_COLD void begin(string_view plan_event, bool is_isolated) noexcept {
+        has_begun_ = true;
+        event(out_, "run") << log_version;
+        const auto note = [&](const char* key, piece value) {
+            event(out_, "context") << key << concat({value});
+        };
+        note("program", options_.program);
+        note("rerun", concat({shell_quoted(options_.program), options_.rerun_flags,
+                              " --seed=", options_.seed}));
+        note("mode", keyword_at(run_mode_names, static_cast<int>(options_.mode)));
+        note("seed", options_.seed);
+        note("order", options_.shuffle ? "shuffled" : "declared");
+        note("iterations", options_.iterations);
+        note("jobs", is_isolated ? options_.jobs : 1);
+        note("isolation", is_isolated ? "worker processes" : "none");
+        note("date", os::utc_time());
+        note("host", os::host_name());
+        note("system", os::system_name());
+        note("cpu", os::cpu_model());
+        note("cores", os::usable_cores());
+        note("compiler", trimmed(compiler_name));
+        note("tare", version);
+        (out_ << plan_event).flush();
+        if (failed_before_)
+            error(case_went_wrong, "a check failed before the run began, as standard error shows");
+    }
+
+    void feed(string_view events) { reader_.feed(events); }
+
+    TARE_DETAIL_COLD void error(exit_status exit, string_view message) noexcept {
+        event(out_, "error") << static_cast<int>(exit) << message;
+        out_.flush();
+    }
+
+    /// What was printed outside any case.
+    TARE_DETAIL_COLD void output(string_view text) noexcept {
+        if (!text.empty()) event(out_, "output") << text;
+        out_.flush();
+    }
+
+    /// Gives up on a run that has not begun.
+    TARE_DETAIL_COLD int refuse(string_view why) noexcept {
+        reports_.abandon();
+        complain(why);
+        return not_done_as_asked;
+    }
+
+    /// The gate is left out of a run that was cut short.
+    TARE_DETAIL_COLD int finish(bool is_whole) noexcept {
+        if (is_whole) gate_.judge(out_);
+        if (is_whole && os::wake_ups::interrupt_count() != 0)
+            error(not_done_as_asked, interruption_message());
+        const run_totals& totals = reports_.totals();
+        const uint64 tried = totals.cases - totals[status::disabled];
+        const bool signals_skips = options_.skip_exit_status != 0;
+        if (tried != 0 && totals.lacked_asset == tried && !signals_skips) {
+            error(not_done_as_asked,
+                  concat({"every case lacked its assets in '",
+                          options_.assets.empty() ? "." : options_.assets.c_str(),
+                          "'; name their folder with --assets"}));
+        }
+        event(out_, "done") << os::monotonic_nanoseconds() - started_;
+        out_.flush();
+        reader_.finish();
+        const exit_status exit = reports_.commit();
+        const bool only_skipped = exit == all_is_well && totals[status::skipped] == tried;
+        return signals_skips && only_skipped ? static_cast<int>(options_.skip_exit_status) : exit;
+    }
+
+private:
+    const run_options& options_;
+    report_set& reports_;
+    gate& gate_;
+    log_reader reader_;
+    buffered_writer<1024> out_{
+        [](void* self, text_view bytes) { static_cast<run_stream*>(self)->feed(view_of(bytes)); },
+        this};
+    uint64 started_ = os::monotonic_nanoseconds();
+    bool failed_before_ = load_relaxed(platform::must_fail_at_exit);
+    bool has_begun_ = false;
+};
+
+/// Measures how long a row has had to run. A gap between looks counts for little, since it means
+/// that this process was stopped or blocked, and the row very likely with it.
+class patience {
+public:
+    void restart() noexcept {
+        used_ = 0;
+        was_counting_ = false;
+    }
+
+    /// Returns whether `limit` microseconds are used up; 0 is no limit.
+    TARE_DETAIL_COLD bool is_over(uint64 limit, bool counts) noexcept {
+        constexpr uint64 longest_step = 250'000;
+        const uint64 now = os::monotonic_nanoseconds() / 1000;
+        if (counts && was_counting_)
+            used_ += now - last_ < longest_step ? now - last_ : longest_step;
+        last_ = now;
+        was_counting_ = counts;
+        return limit != 0 && used_ > limit;
+    }
+
+private:
+    uint64 used_ = 0;
+    uint64 last_ = 0;
+    bool was_counting_ = false;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_IN_PROCESS_HPP
+#define TARE_DETAIL_HAS_RUN_IN_PROCESS_HPP
+// Running without isolation. A crash, an exit or a hang ends the run here, but still leaves whole
+// reports that name the case and list the rest as not run.
+
+namespace tare::detail {
+
+class in_process final : executor {
+public:
+    TARE_DETAIL_COLD in_process(const run_options& options, worker_slot_state& slot,
+                                run_stream& stream) noexcept
+        : executor(options, slot), stream_(stream) {}
+
+    TARE_DETAIL_COLD ~in_process() override { running = nullptr; }
+
+    TARE_DETAIL_COLD int list_rows(writer& out) noexcept {
+        const problem trouble = make_plan();
+        if (!trouble.empty()) return stream_.refuse(trouble);
+        options_.to_do == command::list_names ? write_names(out, plan_)
+                                              : write_ctest_entries(out, plan_, options_.seed);
+        return all_is_well;
+    }
+
+    /// A debugger gets Ctrl-C for itself, and no extra thread to look at.
+    TARE_DETAIL_COLD int run(bool is_debugged) noexcept {
+        running = this;
+        [[maybe_unused]] static const int watches_exit =
+            std::atexit(on_exit) + std::at_quick_exit(on_exit);
+        const problem trouble = make_plan();
+        if (!trouble.empty()) return stream_.refuse(trouble);
+        write_plan_event();
+        os::prepare_stack_traces();
+        const os::crash_catcher crashes(on_crash, false);
+        crashes_ = &crashes;
+        if (is_debugged && options_.timeout_microseconds == 0) {
+            run_rows();
+        } else {
+            run_rows_watched();
+        }
+        const os::held_lock held(lock_);
+        detach();
+        running = nullptr;
+        return stream_.finish(os::wake_ups::interrupt_count() == 0);
+    }
+
+private:
+    static inline in_process* running = nullptr;
+
+    TARE_DETAIL_COLD void run_rows_watched() noexcept {
+        const os::wake_ups interrupts(false);
+        int ends[2] = {-1, -1};
+        const bool has_pipe = ::pipe2(ends, O_CLOEXEC) == 0;
+        const os::descriptor read_end(ends[0]);
+        const os::descriptor write_end(ends[1]);
+        finished_ = read_end.get();
+        // The watchdog must not take signals that a case sends to its process.
+        sigset_t all{};
+        sigset_t before{};
+        ::sigfillset(&all);
+        ::pthread_sigmask(SIG_SETMASK, &all, &before);
+        pthread_t watchdog{};
+        const bool is_watched = has_pipe && ::pthread_create(&watchdog, nullptr, watch, this) == 0;
+        ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+        run_rows();
+        if (is_watched && os::write_all(write_end.get(), "x") == 0)
+            ::pthread_join(watchdog, nullptr);
+        if (os::wake_ups::interrupt_count() != 0)
+            stream_.error(not_done_as_asked, interruption_message());
+    }
+
+    TARE_DETAIL_COLD static void* watch(void* context) noexcept {
+        auto& self = *static_cast<in_process*>(context);
+        patience waited;
+        uint64 watched_position = 0;
+        for (pollfd finished{self.finished_, POLLIN, 0}; ::poll(&finished, 1, 10) <= 0;) {
+            const os::held_lock held(self.lock_);
+            if (watched_position != self.next_position_) waited.restart();
+            watched_position = self.next_position_;
+            if (!self.is_in_row_) continue;
+            if (os::wake_ups::interrupt_count() != 0) {
+                const bool has_failed = self.slot_.failures != 0;
+                self.write_end_event(has_failed ? status::failed : status::not_run, 0,
+                                     "the run was interrupted during this case");
+                self.stream_.error(not_done_as_asked, interruption_message());
+            } else if (waited.is_over(self.timeout_, true)) {
+                self.note_timeout();
+                self.end_row();
+            } else {
+                continue;
+            }
+            os::kill_descendants(::getpid());
+            self.leave();
+        }
+        return nullptr;
+    }
+
+    void deliver(text_view events) override {
+        if (stream_.has_begun()) return stream_.feed(view_of(events));
+        stream_.begin(view_of(events), false);
+        stream_.reports().flush_streams();
+    }
+
+    bool claim(uint64& position) override {
+        is_stopping_ = is_stopping_ || os::wake_ups::interrupt_count() != 0;
+        position = next_position_;
+        return next_position_ < plan_.size() && ++next_position_ != 0;
+    }
+
+    void before_end() override { os::flush_output_if_free(); }
+    void after_end(status) override { stream_.reports().flush_streams(); }
+    bool jumps_out_of_cases() const override { return true; }
+
+    /// Lists the rows that are left and completes the reports. Gives the exit status.
+    TARE_DETAIL_COLD int wind_up() noexcept {
+        if (!stream_.has_begun())
+            return stream_.refuse(concat({"the program ended while ", slot_.activity.view()}));
+        const bool had_rows_left = next_position_ < plan_.size();
+        is_stopping_ = true;
+        begin_row_locked();
+        if (had_rows_left && stream_.reports().totals().exit == all_is_well) {
+            stream_.error(
+                not_done_as_asked,
+                "a case ended on a thread of its own, which without isolation ends the run");
+        }
+        return stream_.finish(false);
+    }
+
+    TARE_DETAIL_COLD void leave() noexcept override {
+        const int exit = wind_up();
+        if (options_.throw_errors && exit != all_is_well) {
+            running = nullptr;
+            std::abort();
+        }
+        os::exit_abruptly(exit);
+    }
+
+    /// Returns the exit status, or a negative number if the runner itself is what broke.
+    TARE_DETAIL_COLD int end_for(string_view cause) noexcept {
+        running = nullptr;
+        for (int tries = 0; !lock_.try_lock(); ++tries) {
+            if (tries == 1000) return -1;
+            ::usleep(1000);
+        }
+        if (is_in_row_) {
+            note_fault(&case_facts::crashed, cause);
+            end_row();
+        } else if (stream_.has_begun()) {
+            stream_.error(case_went_wrong, concat({"outside any case: ", cause}));
+        }
+        return wind_up();
+    }
+
+    TARE_DETAIL_COLD static void on_exit() noexcept {
+        if (running == nullptr || is_forked_child) return;
+        const int exit = running->end_for("the case called exit");
+        std::fflush(nullptr);
+        os::exit_abruptly(exit > 0 ? exit : case_went_wrong);
+    }
+
+    TARE_DETAIL_NOINLINE static void on_crash(int signal, siginfo_t* fault, void*) noexcept {
+        if (in_process* const self = is_forked_child ? nullptr : running) {
+            os::crash_catcher::limit_handler_time();
+            buffered_writer<8192> stack;
+            os::write_interrupted_stack(stack);
+            const string_view cause = self->crashes_->is_stack_overflow(signal, *fault)
+                                          ? "stack overflow"
+                                          : self->slot_.cause.view();
+            self->end_for(
+                concat({cause, cause.empty() ? "" : "; ", "ended by ", os::signal_name(signal),
+                        os::stack_namer().describe(view_of(stack.buffered()))}));
+        }
+        std::raise(signal);
+    }
+
+    run_stream& stream_;
+    const os::crash_catcher* crashes_ = nullptr;
+    uint64 next_position_ = 0;
+    int finished_ = -1;
+};
+
+}
+#endif
+
 #ifndef TARE_DETAIL_HAS_RUN_REPLAY_HPP
 #define TARE_DETAIL_HAS_RUN_REPLAY_HPP
 // Saved logs: merging them into reports, and finding in one what to run again.
 
 namespace tare::detail {
 
-/// "-" is standard input.
-TARE_DETAIL_COLD inline problem read_log(const std::string& path, reporter& listener) noexcept {
-    log_reader reader(listener, path == "-" ? "standard input" : path.c_str());
-    const auto feed = [](void* to, text_view bytes) {
-        static_cast<log_reader*>(to)->feed(view_of(bytes));
-    };
-    const int error = path == "-" ? os::read_all(STDIN_FILENO, feed, &reader)
-                                  : os::read_file(path.c_str(), feed, &reader);
-    return error != 0 ? concat({"cannot read ", path, ": ", os::error_text(error)})
-                      : reader.finish();
-}
-
-TARE_DETAIL_COLD inline int replay(const run_options& options, report_set& reports) noexcept {
+TARE_DETAIL_COLD inline int replay(const run_options& options, report_set& reports,
+                                   gate& judge) noexcept {
     for (const std::string& path : options.replays) {
         const problem trouble = read_log(path, reports);
         if (trouble.empty()) continue;
@@ -10316,6 +11751,10 @@ TARE_DETAIL_COLD inline int replay(const run_options& options, report_set& repor
         return not_done_as_asked;
     }
     reports.shards().report_missing(reports);
+    log_reader findings(reports, "the gate's findings");
+    findings.start_between_runs();
+    buffered_writer<1024> out(feed_log_reader, &findings);
+    judge.judge(out);
     return reports.commit();
 }
 
@@ -10980,7 +12419,7 @@ public:
         if (!stream_.has_begun()) return stream_.refuse(refusal_);
         report_cases(true);
         if (!refusal_.empty()) stream_.error(not_done_as_asked, refusal_);
-        return stream_.finish();
+        return stream_.finish(refusal_.empty());
     }
 
 private:
@@ -11022,16 +12461,13 @@ private:
                                POLLIN, 0};
         wake_ups_.wait(&watched_[0], watched_.size(), tick_milliseconds);
         if (os::wake_ups::interrupt_count() != interrupts_seen_) interrupt();
-        // A short limit is meant for rows; loading a dataset or checking for leaks may take longer.
-        const uint64 limit = options_.timeout_microseconds;
-        const uint64 limit_outside_rows = limit != 0 && limit < 10'000'000 ? 10'000'000 : limit;
         for (size_t i = 0; i < workers_.size(); ++i) {
             worker_process& each = workers_[i];
             if (!each.is_alive()) continue;
             const bool has_ended = each.reap();
             each.read();
             report_run_events(each);
-            has_ended ? bury(i) : each.enforce_time_limit(limit_outside_rows);
+            has_ended ? bury(i) : each.enforce_time_limit(options_.limit_outside_rows());
         }
         report_cases(false);
         show_progress();
@@ -11176,6 +12612,19 @@ private:
 namespace tare {
 namespace detail {
 
+TARE_DETAIL_COLD inline problem find_contradiction(const run_options& options) noexcept {
+    const bool selects = !options.filters.empty() || !options.excludes.empty() ||
+                         !options.exact_names.empty() || !options.id_ranges.empty() ||
+                         !options.rerun_log.empty();
+    if (!options.replays.empty() && selects)
+        return "--replay reports whole logs, so it takes no flag that selects cases";
+    if (options.against.empty() ||
+        (options.replays.empty() && options.baseline.empty() && !options.runs_benchmarks_once))
+        return {};
+    return "--against times two programs now, so it cannot go with --replay, --baseline or "
+           "--bench-once";
+}
+
 /// Fills in what follows from the flags that were given.
 TARE_DETAIL_COLD inline problem complete(run_options& options) noexcept {
     if (!options.rerun_log.empty()) {
@@ -11191,7 +12640,13 @@ TARE_DETAIL_COLD inline problem complete(run_options& options) noexcept {
     if (!options.seed_is_given) apply_flag("seed", concat({random_seed}), options);
     if (options.jobs == 0) options.jobs = os::usable_cores();
     // What the user has asked to measure gets the machine to itself.
-    if (options.console.always_shows_timing) options.jobs = 1;
+    if (options.console.always_shows_timing || options.cool_down_microseconds != 0)
+        options.jobs = 1;
+    // Where the heap happens to start must differ between processes, or it would bias them all
+    // alike.
+    static const void* heap_offset = nullptr;
+    if (!options.served.empty())
+        keep(heap_offset = std::malloc(static_cast<size_t>(random_seed % 4096)));
     if (options.assets.empty() || os::is_folder(options.assets.c_str())) return {};
     return concat({"the --assets folder '", options.assets, "' ",
                    os::exists(options.assets.c_str()) ? "is not a folder" : "does not exist"});
@@ -11268,17 +12723,20 @@ TARE_DETAIL_COLD inline int run_with(const char* program, const strings& argumen
     run_options options;
     options.program = program;
     report_set reports;
-    run_stream stream(options, reports);
+    gate judge(options);
+    run_stream stream(options, reports, judge);
     problem trouble = apply_bazel_variables(options);
     if (trouble.empty()) trouble = apply_arguments(arguments, options);
+    if (trouble.empty()) trouble = find_contradiction(options);
     if (trouble.empty() && options.to_do != command::help && options.replays.empty())
         trouble = complete(options);
+    if (trouble.empty() && options.to_do == command::run) trouble = judge.prepare(reports);
     if (trouble.empty() && options.to_do == command::run)
         trouble = reports.open(options.reports, options.console);
     if (!trouble.empty()) return stream.refuse(trouble);
     if (options.to_do != command::run) return print_instead_of_running(options, stream);
     return options.replays.empty() ? run_cases(options, stream, run_number)
-                                   : replay(options, reports);
+                                   : replay(options, reports, judge);
 }
 
 }

@@ -15,7 +15,7 @@ std::string verdict_on(string_view log, size_t piece_size) {
     list<report_request> requests;
     for (const report_format format :
          {report_format::console, report_format::json, report_format::junit, report_format::tap,
-          report_format::log}) {
+          report_format::markdown, report_format::gbench, report_format::log}) {
         requests.push_back({format, "/dev/null"});
     }
     requests.push_back({report_format::log, ""});  // Takes standard output from the console.

@@ -113,7 +113,7 @@ TARE_DETAIL_COLD inline bool compare_bodies(sampler* timed, size_t count, bench_
                                             alternative* results) {
     constexpr double first_look = 6e-3;
     constexpr size_t fewest_turns = 3 * body_copies;
-    const double budget = budget_or(rig.settings.budget, 1.5);
+    const double budget = budget_or(rig.settings.budget, &bench_hooks::comparison_budget, 1.5);
     const double least_threshold = rig.settings.threshold > 0 ? rig.settings.threshold : 0.005;
     const os::load_watch load;
     const wall_clock clock;

@@ -96,7 +96,7 @@ private:
 /// The body's first call is already made. Returns false if it gave no usable sample.
 TARE_DETAIL_COLD inline bool measure(sampler& timed, bench_rig& rig, bench_result& result) {
     constexpr double first_look = 4.5e-3;
-    const double budget = budget_or(rig.settings.budget, 1);
+    const double budget = budget_or(rig.settings.budget, &bench_hooks::benchmark_budget, 1);
     const double precision = rig.settings.precision > 0 ? rig.settings.precision : 0.01;
     sample_series series;
     const os::load_watch load;

@@ -12,7 +12,8 @@ struct bench_hooks {
     /// end.
     text_view (*unique_name)(text_view);
     void (*record)(text_view events);
-    double budget;  ///< In place of the default; 0 if none is given.
+    double benchmark_budget;  ///< In place of the default; 0 if none is given.
+    double comparison_budget;
     bool runs_benchmarks_once;
     bool runs_comparisons_once;
     text_view served;  ///< The benchmark that another process wants samples of; empty for none.
@@ -29,9 +30,9 @@ inline uint64 failures_so_far() noexcept {
 }
 
 /// The body's own budget wins over the run's.
-inline double budget_or(double own, double fallback) noexcept {
+inline double budget_or(double own, double bench_hooks::*of_run, double fallback) noexcept {
     const bench_hooks* const hooks = benchmark_runner();
-    return own > 0 ? own : hooks != nullptr && hooks->budget > 0 ? hooks->budget : fallback;
+    return own > 0 ? own : hooks != nullptr && hooks->*of_run > 0 ? hooks->*of_run : fallback;
 }
 
 }

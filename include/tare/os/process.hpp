@@ -23,6 +23,13 @@ __attribute__((weak)) int __lsan_do_recoverable_leak_check();
 
 namespace tare::detail::os {
 
+/// A signal that is handled cuts it short.
+inline void sleep_for(uint64 microseconds) noexcept {
+    const timespec span{static_cast<time_t>(microseconds / 1'000'000),
+                        static_cast<long>(microseconds % 1'000'000 * 1000)};
+    ::nanosleep(&span, nullptr);
+}
+
 /// Sleeps ever longer, from 50 microseconds to 2 milliseconds.
 class patient_wait {
 public:

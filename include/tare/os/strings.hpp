@@ -64,6 +64,26 @@ TARE_DETAIL_COLD inline void append(strings& items, string_view item) noexcept {
     items.push_back(std::string(item));
 }
 
+/// Text that stays where it is for as long as the pool lives.
+class text_pool {
+public:
+    TARE_DETAIL_COLD const std::string& keep(string_view text) noexcept {
+        // Every row of a case tends to ask for the same few.
+        for (size_t back = 1; back <= 8 && back <= texts_.size(); ++back) {
+            if (texts_[texts_.size() - back] == text) return texts_[texts_.size() - back];
+        }
+        append(texts_, "");
+        // Off the small-string buffer, the bytes do not move with the string.
+        texts_.back().reserve(sizeof(std::string) + text.size());
+        return texts_.back().append(text);
+    }
+
+    void clear() noexcept { texts_.clear(); }
+
+private:
+    strings texts_;
+};
+
 inline bool starts_with(string_view text, string_view prefix) noexcept {
     return text.size() >= prefix.size() && text_view(text.data(), prefix.size()) == prefix;
 }

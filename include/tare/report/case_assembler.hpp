@@ -2,8 +2,7 @@
 #pragma once
 // Gathers the events of one case into a `case_result`.
 
-#include "event_fields.hpp"
-#include "results.hpp"
+#include "bench_fields.hpp"
 
 namespace tare::detail {
 
@@ -19,6 +18,8 @@ public:
         bytes_ = 0;
         result_.failures.clear();
         result_.scopes.clear();
+        result_.benchmarks.clear();
+        result_.alternatives.clear();
         result_.timing = {};
         values_.clear();
         output_.clear();
@@ -39,11 +40,7 @@ public:
 
     /// Takes the `end` event.
     void end(event_fields& fields) {
-        const string_view name = fields.encoded();
-        size_t index = 0;
-        while (index < status_count && name != status_names[index]) ++index;
-        fields.require(index < status_count);
-        result_.outcome = static_cast<status>(index % status_count);
+        result_.outcome = static_cast<status>(fields.one_of(status_names));
         result_.nanoseconds = fields.number();
         result_.failure_count = fields.number();
         result_.lacked_asset = fields.number() != 0;
@@ -65,6 +62,9 @@ public:
 
     const case_result& result() {
         result_.output = output_;
+        // Whichever check failed, before the benchmark or after it, the result may be wrong.
+        for (size_t i = 0; result_.failure_count != 0 && i < result_.benchmarks.size(); ++i)
+            withhold(result_.benchmarks[i]);
         const worker_value* next = values_.begin();
         for (worker_line& line : result_.scopes) {
             line.values = next;
@@ -74,6 +74,8 @@ public:
     }
 
 private:
+    TARE_DETAIL_COLD static void withhold(bench_record& timed) noexcept { timed.result = {}; }
+
     void add_timing(event_fields& fields) {
         timing_result& timing = result_.timing;
         timing.samples = fields.number();
@@ -87,16 +89,19 @@ private:
         if (fields.kind() == "failure") {
             result_.failures.push_back(
                 {keep(fields.encoded()), fields.number(), keep(fields.encoded())});
+        } else if (fields.kind() == "bench") {
+            result_.benchmarks.push_back({keep(fields.encoded()), keep(fields.encoded()), {}});
+            read_bench_result(fields, result_.benchmarks.back().result);
+        } else if (fields.kind() == "alternative") {
+            result_.alternatives.push_back(
+                {keep(fields.encoded()), fields.number() == 0, read_alternative(fields)});
         } else if (fields.kind() == "output") {
             output_ += fields.text();
         } else {
             fields.require(fields.kind() == "workers");
             add_workers(fields);
         }
-        fields.require(bytes_ + output_.size() + values_.size() * sizeof(worker_value) +
-                           result_.scopes.size() * sizeof(worker_line) +
-                           result_.failures.size() * sizeof(failure_result) <=
-                       most_bytes);
+        fields.require((bytes_ += fields.line_size()) <= most_bytes);
     }
 
     TARE_DETAIL_COLD void add_workers(event_fields& fields) noexcept {
@@ -143,7 +148,6 @@ private:
         char* const kept = blocks_[block_].data() + used_;
         std::memcpy(kept, encoded.data(), encoded.size());
         used_ += encoded.size();
-        bytes_ += encoded.size();
         const bool has_escapes = encoded.find('%') != string_view::npos;
         return {kept, has_escapes ? decode_in_place(kept, encoded.size()) : encoded.size()};
     }

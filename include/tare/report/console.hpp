@@ -3,7 +3,7 @@
 // The `console` report: quiet about what passed, and complete about what did not.
 
 #include "../core/utf8.hpp"
-#include "results.hpp"
+#include "changes.hpp"
 
 namespace tare::detail {
 
@@ -37,8 +37,9 @@ public:
     }
 
     void add_case(const case_result& result) override {
-        const bool has_measurements =
-            shows(log_level::measurements) && (!result.scopes.empty() || shows_timing(result));
+        const bool has_measurements = shows(log_level::measurements) &&
+                                      (!result.scopes.empty() || shows_timing(result) ||
+                                       !result.alternatives.empty() || shows_benchmarks(result));
         const bool has_news =
             !result.output.empty() || has_measurements || went_wrong(result.outcome);
         if (shows(log_level::tests) ||
@@ -51,6 +52,36 @@ public:
         if (!shows(log_level::errors)) return;
         clear_progress();
         write_output(text, "");
+    }
+
+    TARE_DETAIL_COLD void add_change(const change_result& change) noexcept override {
+        const bool is_first = changes_[0] + changes_[1] == 0;
+        ++changes_[change.is_bad() ? 1 : 0];
+        const bool is_same_count = change.is_count && change.state == change_result::judged &&
+                                   change.before == change.after;
+        if (!shows(change.is_bad() ? log_level::errors
+                   : is_same_count ? log_level::tests
+                                   : log_level::measurements))
+            return;
+        clear_progress();
+        if (is_first) out_ << '\n';
+        write_coloured(change.is_bad() ? red : green, change.is_bad() ? "GATE FAILED" : "gate");
+        write_text(concat(
+            {" ", measurement_name(change.case_name, change.name), ": ", describe(change), "\n"}));
+    }
+
+    TARE_DETAIL_COLD void add_growth(string_view name, const growth& fit) noexcept override {
+        if (!shows(log_level::measurements)) return;
+        clear_progress();
+        write_visible(out_ << "complexity ", name);
+        write_growth(out_ << ": ", fit);
+        out_ << '\n';
+    }
+
+    TARE_DETAIL_COLD void add_note(string_view note) noexcept override {
+        if (!shows(log_level::errors)) return;
+        clear_progress();
+        write_text(concat({"note: ", note, "\n"}));
     }
 
     TARE_DETAIL_COLD void show_progress(const run_totals& so_far,
@@ -79,6 +110,9 @@ public:
             totals.nanoseconds);
         for (size_t i = 0; i < status_count; ++i)
             out_ << (i == 0 ? ": " : ", ") << totals.by_status[i] << ' ' << labels[i].in_sentence;
+        if (changes_[0] + changes_[1] != 0)
+            out_ << "; " << changes_[1] << " of " << changes_[0] + changes_[1]
+                 << " measurements failed the gate";
         if (!totals.errors.empty())
             out_ << "; " << totals.errors.size() << " wrong with the run itself";
         out_ << '\n';
@@ -109,6 +143,11 @@ private:
     bool shows_timing(const case_result& result) const noexcept {
         return result.timing.samples >
                (style_.always_shows_timing || shows(log_level::all) ? 0U : 1U);
+    }
+
+    static bool shows_benchmarks(const case_result& result) noexcept {
+        return !result.benchmarks.empty() &&
+               result.benchmarks[0].result.stopped != bench_result::ran_once;
     }
 
     bool has_room_for_note(status outcome) noexcept {
@@ -150,6 +189,14 @@ private:
             }
             out_ << ", Samples: " << timing.samples << '\n';
         }
+        for (size_t i = 0; shows_benchmarks(result) && i < result.benchmarks.size(); ++i) {
+            if (!has_bench_heading_ && result.benchmarks[i].has_timing()) write_bench_heading(out_);
+            has_bench_heading_ = has_bench_heading_ || result.benchmarks[i].has_timing();
+            write_bench_row(out_, result.benchmarks[i].name, result.benchmarks[i].result);
+        }
+        for (const alternative_record& each : result.alternatives)
+            write_alternative_row(out_, each.name, each.found, each.is_first);
+        if (!result.alternatives.empty() || !result.scopes.empty()) has_bench_heading_ = false;
         std::string tree;
         string_writer lines(tree);
         for (const worker_line& line : result.scopes)
@@ -192,6 +239,8 @@ private:
     uint64 planned_ = 0;
     uint64 notes_ = 0;
     size_t progress_size_ = 0;
+    uint64 changes_[2] = {};  ///< How many were fine, and how many bad.
+    bool has_bench_heading_ = false;
 };
 
 }

@@ -28,9 +28,13 @@ class event_fields {
 public:
     /// `line` starts at the event marker.
     explicit event_fields(string_view line) noexcept
-        : at_(line.data() + event_marker.size), end_(line.data() + line.size()), kind_(encoded()) {}
+        : size_(line.size()),
+          at_(line.data() + event_marker.size),
+          end_(line.data() + line.size()),
+          kind_(encoded()) {}
 
     string_view kind() const noexcept { return kind_; }
+    size_t line_size() const noexcept { return size_; }
     bool ok() const noexcept { return ok_; }
     void require(bool condition) noexcept { ok_ = ok_ && condition; }
 
@@ -51,6 +55,16 @@ public:
         return decoded;
     }
 
+    /// The place of the next field among `names`.
+    template <size_t Count>
+    size_t one_of(const char* const (&names)[Count]) noexcept {
+        const string_view name = encoded();
+        size_t index = 0;
+        while (index < Count && name != names[index]) ++index;
+        require(index < Count);
+        return index % Count;
+    }
+
     template <class Integer = uint64>
     TARE_DETAIL_NOINLINE Integer number() noexcept {
         Integer value = 0;
@@ -61,6 +75,7 @@ public:
     }
 
 private:
+    size_t size_;
     const char* at_;
     const char* end_;
     bool ok_ = true;

@@ -2,9 +2,7 @@
 #pragma once
 // The `json` report. docs/reports.md describes its fields.
 
-#include "../core/utf8.hpp"
-#include "../stats/sort.hpp"
-#include "results.hpp"
+#include "json_measurements.hpp"
 
 namespace tare::detail {
 
@@ -15,7 +13,7 @@ public:
     TARE_DETAIL_COLD void begin_run(const run_info& run) noexcept override {
         if (runs_++ == 0) return open_document(run);
         string_writer later(later_contexts_);
-        write_context(later << (runs_ > 2 ? ",\n" : "\n"), run);
+        write_context(open_element(later, later_contexts_), run);
     }
 
     void add_case(const case_result& result) override {
@@ -33,15 +31,46 @@ public:
         out_ << ", \"failures\": [";
         if (!result.failures.empty()) write_failures(result);
         out_ << "], \"measurements\": [";
-        const bool wrote_scopes = !result.scopes.empty() && write_scopes(result);
-        if (result.timing.samples != 0) write_timing(result.timing, wrote_scopes);
+        json_measurements(out_).write(result);
         out_ << "]}";
+    }
+
+    TARE_DETAIL_COLD void add_change(const change_result& change) noexcept override {
+        string_writer out(changes_);
+        write_string(open_element(out, changes_) << "{\"case\": ", change.case_name);
+        write_member(write_member(out, "name", change.name), "unit",
+                     change.is_count ? "count" : "s");
+        write_member(out, "verdict", outcome_of(change));
+        if (!change.note.empty()) write_member(out, "note", change.note);
+        if (change.state == change_result::judged && change.is_count) {
+            out << ", \"old\": " << change.before << ", \"new\": " << change.after;
+        } else if (change.state == change_result::judged) {
+            write_member(out, "old", static_cast<double>(change.before) / femtoseconds_per_second);
+            write_member(out, "new", static_cast<double>(change.after) / femtoseconds_per_second);
+            json_measurements::write_verdict(out, change.found);
+        }
+        out << '}';
+    }
+
+    TARE_DETAIL_COLD void add_growth(string_view name, const growth& fit) noexcept override {
+        string_writer out(fits_);
+        write_member(write_string(open_element(out, fits_) << "{\"name\": ", name), "order",
+                     fit.order);
+        write_member(write_member(out, "coefficient", fit.coefficient), "error", fit.error) << '}';
+    }
+
+    TARE_DETAIL_COLD void add_note(string_view note) noexcept override {
+        string_writer out(notes_);
+        write_string(open_element(out, notes_), note);
     }
 
     TARE_DETAIL_COLD void finish(const run_totals& totals) noexcept override {
         if (runs_ == 0) open_document({});
         out_ << "\n],\n";
-        if (runs_ > 1) out_ << "\"later_runs\": [" << later_contexts_ << "\n],\n";
+        write_list("later_runs", later_contexts_);
+        write_list("changes", changes_);
+        write_list("complexity", fits_);
+        write_list("notes", notes_);
         out_ << "\"summary\": {\"cases\": " << totals.cases;
         for (size_t i = 0; i < status_count; ++i)
             out_ << ", \"" << status_names[i] << "\": " << totals.by_status[i];
@@ -53,22 +82,6 @@ public:
     }
 
 private:
-    static const char* respell(char byte) {
-        switch (byte) {
-            case '"': return "\\\"";
-            case '\\': return "\\\\";
-            case '\n': return "\\n";
-            case '\r': return "\\r";
-            case '\t': return "\\t";
-            default: return nullptr;
-        }
-    }
-
-    TARE_DETAIL_NOINLINE static writer& write_string(writer& out, string_view text) noexcept {
-        write_visible(out << '"', text, respell);
-        return out << '"';
-    }
-
     TARE_DETAIL_COLD static void write_context(writer& out, const run_info& run) noexcept {
         out << '{';
         for (size_t i = 0; i + 1 < run.context.size(); i += 2) {
@@ -99,94 +112,20 @@ private:
         }
     }
 
-    void write_timing(const timing_result& timing, bool follows_another) {
-        out_ << (follows_another ? ", " : "")
-             << "{\"name\": \"wall_clock_time\", \"instrument\": \"" << wall_clock_instrument;
-        write_seconds(out_ << "\", \"unit\": \"s\", \"median\": ", timing.median)
-            << ", \"samples\": " << timing.samples;
-        if (timing.samples > 1) {
-            write_seconds(out_ << ", \"min\": ", timing.min);
-            write_seconds(out_ << ", \"max\": ", timing.max);
-            write_seconds(out_ << ", \"mean\": ", timing.mean);
-            write_seconds(out_ << ", \"deviation\": ", timing.deviation);
-        }
-        out_ << '}';
+    /// Opens an element of one of the lists that follow the cases.
+    static writer& open_element(string_writer& out, const std::string& so_far) noexcept {
+        return out << (so_far.empty() ? "\n" : ",\n");
     }
 
-    /// Returns whether it wrote any: a scope that only holds others has no measurement.
-    TARE_DETAIL_COLD bool write_scopes(const case_result& result) noexcept {
-        bool wrote = false;
-        strings paths;
-        for (const worker_line& line : result.scopes) {
-            paths.shrink_to(line.depth);
-            append(paths,
-                   paths.empty() ? concat({line.name}) : concat({paths.back(), "/", line.name}));
-            const summary<int64> all = line.summarise();
-            if (all.workers == 0) continue;
-            write_string(out_ << (wrote ? ", {\"name\": " : "{\"name\": "), paths.back());
-            wrote = true;
-            out_ << ", \"instrument\": \""
-                 << (line.is_time ? wall_clock_instrument : count_instrument) << "\", \"unit\": \""
-                 << (line.is_time ? "s" : "count");
-            write_figure("\", \"median\": ", line,
-                         line.value_count != 0 ? median_of(line) : all.average());
-            out_ << ", \"workers\": [";
-            const char* separator = "";
-            line.for_each_worker([&](const int64* value) {
-                value != nullptr ? write_value(separator, line, *value)
-                                 : out_ << separator << "null";
-                separator = ", ";
-            });
-            write_real("], \"imbalance\": ", all.imbalance());
-            if (all.straggler < most_distinct_workers) out_ << ", \"straggler\": " << all.straggler;
-            write_spread(line, all);
-            if (line.is_time) out_ << ", \"calls\": " << line.calls;
-            if (line.folded.workers != 0) {
-                out_ << ", \"later_workers\": {\"count\": " << line.folded.workers;
-                write_spread(line, line.folded);
-                out_ << '}';
-            }
-            out_ << '}';
-        }
-        return wrote;
-    }
-
-    TARE_DETAIL_COLD void write_spread(const worker_line& line,
-                                       const summary<int64>& values) noexcept {
-        write_value(", \"min\": ", line, values.min);
-        write_figure(", \"mean\": ", line, values.average());
-        write_value(", \"max\": ", line, values.max);
-        values.overflowed ? write_figure(", \"sum\": ", line, values.real_sum)
-                          : write_value(", \"sum\": ", line, values.sum);
-    }
-
-    TARE_DETAIL_COLD static double median_of(const worker_line& line) noexcept {
-        double values[most_distinct_workers];
-        for (size_t i = 0; i < line.value_count; ++i)
-            values[i] = static_cast<double>(line.values[i].value);
-        return sort_for_median(values, line.value_count);
-    }
-
-    /// Counts stay integers, which a double could not hold exactly.
-    TARE_DETAIL_COLD writer& write_value(const char* before, const worker_line& line,
-                                         int64 value) noexcept {
-        return line.is_time ? write_figure(before, line, static_cast<double>(value))
-                            : out_ << before << value;
-    }
-
-    writer& write_figure(const char* before, const worker_line& line, double value) {
-        return write_real(before, line.is_time ? value / 1e9 : value);
-    }
-
-    /// Every real here is finite: it is made from integers, with no division by zero.
-    TARE_DETAIL_COLD writer& write_real(const char* before, double value) noexcept {
-        char digits[32];
-        const char* const end = std::to_chars(digits, digits + sizeof digits, value).ptr;
-        return out_ << before << text_view(digits, static_cast<size_t>(end - digits));
+    TARE_DETAIL_COLD void write_list(const char* key, const std::string& elements) noexcept {
+        if (!elements.empty()) out_ << '"' << key << "\": [" << elements << "\n],\n";
     }
 
     writer& out_;
     std::string later_contexts_;
+    std::string changes_;
+    std::string fits_;
+    std::string notes_;
     uint64 runs_ = 0;
     bool has_cases_ = false;
 };

@@ -4,7 +4,7 @@
 
 #include "../core/utf8.hpp"
 #include "../os/output_file.hpp"
-#include "results.hpp"
+#include "changes.hpp"
 
 namespace tare::detail {
 
@@ -18,7 +18,7 @@ public:
 
     TARE_DETAIL_COLD void begin_run(const run_info& run) noexcept override {
         if (!first_run_.context.empty()) return;
-        for (const std::string& each : run.context) append(first_run_.context, each);
+        first_run_.copy_context(run);
         const string_view program = first_run_["program"];
         if (!program.empty()) program_ = program.substr(program.rfind('/') + 1);
     }
@@ -44,6 +44,17 @@ public:
         write_attribute(cases_ << "<testcase", "classname", program_);
         cases_ << " name=\"(run error " << ++run_errors_ << ")\" time=\"0\">";
         write_element("error", "run_error", first_line(message), message);
+        cases_ << "</testcase>\n";
+    }
+
+    TARE_DETAIL_COLD void add_change(const change_result& change) noexcept override {
+        if (!change.is_bad()) return;
+        ++bad_changes_;
+        const std::string text = describe(change);
+        write_attribute(cases_ << "<testcase classname=\"(gate)\"", "name",
+                        measurement_name(change.case_name, change.name))
+            << " time=\"0\">";
+        write_element("failure", outcome_of(change), first_line(text), text);
         cases_ << "</testcase>\n";
     }
 
@@ -93,8 +104,8 @@ private:
         const uint64 failures = totals[status::failed] + totals[status::unexpected_pass];
         const uint64 errors = totals[status::crashed] + totals[status::timed_out];
         write_attribute(out, "name", program_)
-            << " tests=\"" << totals.cases + run_errors_ << "\" failures=\"" << failures
-            << "\" errors=\"" << errors + run_errors_ << "\" skipped=\""
+            << " tests=\"" << totals.cases + run_errors_ + bad_changes_ << "\" failures=\""
+            << failures + bad_changes_ << "\" errors=\"" << errors + run_errors_ << "\" skipped=\""
             << totals.cases - totals[status::passed] - failures - errors;
         return write_seconds(out << "\" time=\"", totals.nanoseconds) << '"';
     }
@@ -132,6 +143,7 @@ private:
     run_info first_run_;
     string_view program_ = "tare";
     uint64 run_errors_ = 0;
+    uint64 bad_changes_ = 0;
 };
 
 }

@@ -42,6 +42,9 @@ public:
         }
     }
 
+    /// For findings on runs that other readers have read.
+    void start_between_runs() noexcept { state_ = state::between_runs; }
+
     /// Call at the end. A problem means that this was no log that can be read at all.
     TARE_DETAIL_COLD problem finish() noexcept {
         feed("\n");
@@ -118,15 +121,21 @@ private:
         } else if (state_ == state::between_cases && kind == "done") {
             const uint64 nanoseconds = fields.number();
             if (accept(fields, line)) end_run(nanoseconds);
+        } else if (kind == "change") {
+            change_result change{};
+            std::string texts[3];
+            read_change(fields, change, texts);
+            if (accept(fields, line)) listener_.add_change(change);
         } else if (kind == "error") {
             const exit_status exit =
                 fields.number() == case_went_wrong ? case_went_wrong : not_done_as_asked;
             const std::string message = fields.text();
             if (accept(fields, line)) listener_.add_error(exit, message);
         } else {
-            fields.require(kind == "output");
+            fields.require(kind == "output" || kind == "note");
             const std::string text = fields.text();
-            if (accept(fields, line)) listener_.add_output(text);
+            if (accept(fields, line))
+                kind == "note" ? listener_.add_note(text) : listener_.add_output(text);
         }
     }
 

@@ -4,17 +4,20 @@
 
 #include "../os/host.hpp"
 #include "console.hpp"
+#include "gbench.hpp"
+#include "growth_ledger.hpp"
 #include "json.hpp"
 #include "junit.hpp"
 #include "log.hpp"
+#include "markdown.hpp"
 #include "shard_ledger.hpp"
 #include "tap.hpp"
 
 namespace tare::detail {
 
-enum class report_format { console, json, junit, tap, log };
+enum class report_format { console, json, junit, tap, log, markdown, gbench };
 /// In the order of the enumeration.
-inline constexpr const char* report_format_names = "console json junit tap log";
+inline constexpr const char* report_format_names = "console json junit tap log markdown gbench";
 
 struct report_request {
     report_format format;
@@ -54,6 +57,14 @@ public:
     const run_totals& totals() const noexcept { return totals_; }
     shard_ledger& shards() noexcept { return shards_; }
 
+    /// It hears all that the reports do, but for `finish`.
+    void add_observer(reporter& observer) noexcept { observer_ = &observer; }
+
+    /// A report on this path is written only if all is well.
+    void spare_on_failure(const std::string& path) noexcept {
+        spared_ = os::output_file::identity(path);
+    }
+
     void add_event(string_view line) override {
         if (has_log_) for_each([&](reporter& each) { each.add_event(line); });
     }
@@ -69,6 +80,23 @@ public:
         if (result.lacked_asset && result.outcome == status::skipped) ++totals_.lacked_asset;
         if (went_wrong(result.outcome)) raise_exit(case_went_wrong);
         for_each([&](reporter& each) { each.add_case(result); });
+        for (const bench_record& each : result.benchmarks) {
+            if (!each.growth_column.empty() && each.has_timing()) growth_.add(result, each, *this);
+        }
+    }
+
+    TARE_DETAIL_COLD void add_change(const change_result& change) noexcept override {
+        if (change.is_bad()) raise_exit(case_went_wrong);
+        for_each([&](reporter& each) { each.add_change(change); });
+        flush_streams();
+    }
+
+    TARE_DETAIL_COLD void add_growth(string_view name, const growth& fit) noexcept override {
+        for_each([&](reporter& each) { each.add_growth(name, fit); });
+    }
+
+    TARE_DETAIL_COLD void add_note(string_view note) noexcept override {
+        for_each([&](reporter& each) { each.add_note(note); });
     }
 
     TARE_DETAIL_COLD void add_output(string_view text) noexcept override {
@@ -95,11 +123,18 @@ public:
         }
     }
 
-    /// Completes every report. The console comes last, so that its verdict knows of a full disk.
+    /// Completes every report. A baseline and the console come last, to know of a full disk.
     TARE_DETAIL_COLD exit_status commit() noexcept {
-        for (const bool consoles : {false, true}) {
+        growth_.report_fits(*this);
+        for (int turn = 0; turn < 3; ++turn) {
             for (entry* each = first_; each != nullptr; each = each->next) {
-                if (each->is_console != consoles) continue;
+                const bool is_spared = !spared_.empty() && each->identity == spared_;
+                if (turn != (each->is_console ? 2 : is_spared ? 1 : 0)) continue;
+                if (is_spared && totals_.exit != all_is_well) {
+                    each->file.abandon();
+                    complain("the baseline is left as it was, since this run failed");
+                    continue;
+                }
                 each->writes->finish(totals_);
                 const problem trouble = each->file.commit();
                 if (!trouble.empty()) append(totals_.errors, trouble);
@@ -136,6 +171,7 @@ private:
     template <class Visit>
     void for_each(Visit visit) {
         for (entry* each = first_; each != nullptr; each = each->next) visit(*each->writes);
+        if (observer_ != nullptr) visit(*observer_);
     }
 
     void raise_exit(exit_status exit) noexcept {
@@ -181,6 +217,8 @@ private:
             case report_format::json: return new json_reporter(file);
             case report_format::junit: return new junit_reporter(file);
             case report_format::tap: return new tap_reporter(file);
+            case report_format::markdown: return new markdown_reporter(file);
+            case report_format::gbench: return new gbench_reporter(file);
             case report_format::log: has_log_ = true; return new log_reporter(file);
             case report_format::console: break;
         }
@@ -193,6 +231,9 @@ private:
     entry* first_ = nullptr;
     run_totals totals_;
     shard_ledger shards_;
+    growth_ledger growth_;
+    reporter* observer_ = nullptr;
+    std::string spared_;
     bool has_log_ = false;
     bool uses_standard_output_ = false;
     bool owns_standard_output_ = false;

@@ -2,8 +2,10 @@
 #pragma once
 // What the event stream adds up to, and the interface of a report.
 
+#include "../bench/results.hpp"
 #include "../core/status.hpp"
 #include "../os/strings.hpp"
+#include "../stats/growth.hpp"
 #include "../stats/worker_line.hpp"
 
 namespace tare::detail {
@@ -27,6 +29,20 @@ struct timing_result {
     uint64 deviation = 0;
 };
 
+struct bench_record {
+    string_view name;
+    string_view growth_column;
+    bench_result result;
+
+    bool has_timing() const noexcept { return result.stopped <= bench_result::budget_spent; }
+};
+
+struct alternative_record {
+    string_view name;
+    bool is_first;  ///< It begins a comparison, and is its reference.
+    alternative found;
+};
+
 /// Its text is valid only during the call that it is passed to.
 struct case_result {
     uint64 id = 0;
@@ -42,10 +58,37 @@ struct case_result {
     list<failure_result> failures;
     string_view output;
     timing_result timing;
+    list<bench_record> benchmarks;
+    list<alternative_record> alternatives;
     list<worker_line> scopes;  ///< A parent comes before its children.
 
     uint64 failures_left_out() const noexcept {
         return failure_count > failures.size() ? failure_count - failures.size() : 0;
+    }
+};
+
+inline constexpr const char* change_state_names[] = {"judged", "added", "removed", "crashed"};
+
+/// A measurement against the same one of an older build or a baseline.
+struct change_result {
+    enum state_t : unsigned char { judged, added, removed, crashed };
+
+    string_view case_name;
+    string_view name;
+    bool is_count;
+    state_t state;
+    int64 before;  ///< A count, or femtoseconds.
+    int64 after;
+    string_view note;
+    alternative found;
+
+    bool is_bad() const noexcept {
+        return state == crashed || (state == judged && found.verdict == verdict::slower);
+    }
+
+    void set_seconds(double old_time, double new_time) noexcept {
+        before = static_cast<int64>(smaller(old_time * 1e15, 9e18));
+        after = static_cast<int64>(smaller(new_time * 1e15, 9e18));
     }
 };
 
@@ -55,6 +98,10 @@ struct run_info {
     uint64 shard = 1;
     uint64 shards = 1;
     uint64 selection = 0;  ///< A hash of the selected rows, the same in every shard of a run.
+
+    TARE_DETAIL_COLD void copy_context(const run_info& other) noexcept {
+        for (const std::string& each : other.context) append(context, each);
+    }
 
     TARE_DETAIL_COLD string_view operator[](string_view key) const noexcept {
         for (size_t i = 0; i + 1 < context.size(); i += 2) {
@@ -94,6 +141,10 @@ public:
     virtual void add_error(exit_status, string_view) {}
     /// The stream is cut off or damaged, so that cases may be missing.
     virtual void add_gap(string_view message) { add_error(not_done_as_asked, message); }
+    virtual void add_change(const change_result&) {}
+    virtual void add_growth(string_view /*name*/, const growth&) {}
+    /// Something to know in reading the figures.
+    virtual void add_note(string_view) {}
     virtual void end_run(uint64 /*nanoseconds*/) {}
     virtual void show_progress(const run_totals&, string_view /*running*/) {}
     virtual void finish(const run_totals&) {}
@@ -103,6 +154,13 @@ public:
 TARE_DETAIL_NOINLINE inline writer& write_seconds(writer& out, uint64 nanoseconds) noexcept {
     constexpr uint64 per_second = 1'000'000'000;
     return (out << nanoseconds / per_second << '.').digits(nanoseconds % per_second, 10, 9);
+}
+
+/// The full name of a scope or count, where `paths` has seen the lines before it.
+TARE_DETAIL_COLD inline string_view extend_path(strings& paths, const worker_line& line) noexcept {
+    paths.shrink_to(line.depth);
+    append(paths, paths.empty() ? concat({line.name}) : concat({paths.back(), "/", line.name}));
+    return paths.back();
 }
 
 /// Each failure as "file:line: message" on its own lines, then how many more there were.

@@ -3,7 +3,7 @@
 // The `tap` report, in version 13, which both Meson and `prove` read.
 
 #include "../core/utf8.hpp"
-#include "results.hpp"
+#include "changes.hpp"
 
 namespace tare::detail {
 
@@ -29,6 +29,13 @@ public:
         write_point(false, "(run error)");
         out_ << '\n';
         write_comment(message);
+    }
+
+    TARE_DETAIL_COLD void add_change(const change_result& change) noexcept override {
+        if (!change.is_bad()) return;
+        write_point(false, concat({"(gate) ", measurement_name(change.case_name, change.name)}));
+        out_ << '\n';
+        write_comment(describe(change));
     }
 
     TARE_DETAIL_COLD void finish(const run_totals&) noexcept override {

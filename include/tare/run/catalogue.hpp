@@ -30,24 +30,6 @@ struct listed_case {
     TARE_DETAIL_COLD std::string place() const { return concat({source->file, ":", source->line}); }
 };
 
-/// Text that stays where it is for as long as the pool lives.
-class text_pool {
-public:
-    TARE_DETAIL_COLD const std::string& keep(string_view text) {
-        // Every row of a case tends to ask for the same few.
-        for (size_t back = 1; back <= 8 && back <= texts_.size(); ++back) {
-            if (texts_[texts_.size() - back] == text) return texts_[texts_.size() - back];
-        }
-        append(texts_, "");
-        // Off the small-string buffer, the bytes do not move with the string.
-        texts_.back().reserve(sizeof(std::string) + text.size());
-        return texts_.back().append(text);
-    }
-
-private:
-    strings texts_;
-};
-
 class catalogue {
 public:
     list<listed_case> cases;
@@ -89,12 +71,9 @@ public:
     }
 
     TARE_DETAIL_NOINLINE const listed_case& case_with(uint64 id) const noexcept {
-        size_t low = 0;
-        for (size_t high = cases.size(); high - low > 1;) {
-            const size_t middle = low + (high - low) / 2;
-            (cases[middle].first_id <= id ? low : high) = middle;
-        }
-        return cases[low];
+        return cases[count_leading(cases.size(),
+                                   [&](size_t i) { return cases[i].first_id <= id; }) -
+                     1];
     }
 
 private:

@@ -5,6 +5,7 @@
 
 #include <csetjmp>
 
+#include "../bench/runner_link.hpp"
 #include "../cases/verdict.hpp"
 #include "../instrument/scopes.hpp"
 #include "board.hpp"
@@ -113,6 +114,7 @@ protected:
         for (uint64 position = 0; claim(position);) {
             row_ = plan_[position];
             const marks row_marks = row_.from->marks_of(row_.row);
+            if (owes_cool_down_ && !is_stopping_) cool_down();
             write_case_event(position, row_marks);
             const char* const disabled =
                 options_.mode != run_mode::disabled ? row_marks.disabled : nullptr;
@@ -127,6 +129,7 @@ protected:
                 expected_because_ = row_marks.expected_failure;
                 events_.flush();
                 is_in_row_ = true;
+                owes_cool_down_ = options_.cool_down_microseconds != 0;
                 row_started_ = os::ticks();
                 return true;
             }
@@ -212,6 +215,11 @@ private:
     bool begin_row() {
         const os::held_lock held(lock_);
         return begin_row_locked();
+    }
+
+    TARE_DETAIL_COLD void cool_down() noexcept {
+        owes_cool_down_ = false;
+        os::sleep_for(options_.cool_down_microseconds);
     }
 
     void write_case_event(uint64 position, const marks& row_marks) {
@@ -407,6 +415,21 @@ private:
         on_end_case(can_unwind);
     }
 
+    bench_hooks bench_hooks_{
+        [] { return current->slot_.failures.load(std::memory_order_relaxed); },
+        [](text_view name) {
+            const os::held_lock held(current->lock_);
+            return current->iterations_.unique_name(name);
+        },
+        [](text_view events) {
+            const os::held_lock held(current->lock_);
+            current->iterations_.add_events(events);
+        },
+        // Under --against, what counts is the timing that comes after this run.
+        options_.against.empty() ? static_cast<double>(options_.budget_microseconds) / 1e6 : 0.02,
+        static_cast<double>(options_.budget_microseconds) / 1e6,
+        options_.runs_benchmarks_once || !options_.served.empty(), options_.runs_benchmarks_once,
+        options_.served};
     runner_hooks hooks_{
         on_failure,
         on_skip,
@@ -421,12 +444,13 @@ private:
         },
         on_find_asset,
         [](bool wanted) { current->run_alone(wanted); },
-        nullptr,
+        &bench_hooks_,
         0};
     iterations iterations_;
     planned_row row_{};
     case_facts facts_;
     bool has_asked_to_end_ = false;
+    bool owes_cool_down_ = false;
     std::string reason_;
     const char* expected_because_ = nullptr;
     const listed_case* placed_case_ = nullptr;

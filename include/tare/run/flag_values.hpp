@@ -41,22 +41,26 @@ TARE_DETAIL_COLD inline problem read_switch(string_view text, bool& value) noexc
     return trouble;
 }
 
-/// Decimal seconds with an optional "s". By hand, as libc++ has no `from_chars` for reals.
-TARE_DETAIL_COLD inline problem read_seconds(string_view text, uint64& microseconds) noexcept {
+/// A decimal number, with or without `suffix`, in millionths. By hand, as libc++ has no
+/// `from_chars` for reals.
+TARE_DETAIL_COLD inline problem read_decimal(string_view text, char suffix,
+                                             uint64& millionths) noexcept {
     text = trimmed(text);
-    if (!text.empty() && folded(text.back()) == 's') text.remove_suffix(1);
+    if (!text.empty() && folded(text.back()) == suffix)
+        text = trimmed({text.data(), text.size() - 1});
     const bool has_digit = text.find_first_not_of('.') != string_view::npos;
     const std::string whole = concat({"0", take_until(text, '.')});
     const std::string fraction = concat({text, "000000"});
-    uint64 seconds = 0;
-    if (!has_digit || !parse_integer(whole, seconds) || seconds > 1'000'000'000 ||
+    uint64 units = 0;
+    if (!has_digit || !parse_integer(whole, units) || units > 1'000'000'000 ||
         fraction.find_first_not_of("0123456789") != string_view::npos) {
-        return "it takes seconds, such as 30 or 0.5, or 0 for no limit";
+        return suffix == 's' ? "it takes seconds, such as 30 or 0.5"
+                             : "it takes a percentage, such as 5% or 0.5";
     }
-    parse_integer({fraction.data(), 6}, microseconds);
-    microseconds += seconds * 1'000'000;
+    parse_integer({fraction.data(), 6}, millionths);
+    millionths += units * 1'000'000;
     // Rounding down to 0 would turn the shortest limit into none.
-    if (microseconds == 0 && fraction.find_first_not_of('0') != string_view::npos) microseconds = 1;
+    if (millionths == 0 && fraction.find_first_not_of('0') != string_view::npos) millionths = 1;
     return {};
 }
 

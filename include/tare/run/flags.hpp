@@ -35,6 +35,13 @@ enum class flag_id {
     log_level,
     color,
     skip_exit_status,
+    against,
+    baseline,
+    threshold,
+    budget,
+    bench_once,
+    cool_down,
+    serve,
 };
 
 struct flag {
@@ -69,7 +76,14 @@ inline constexpr flag flags[] = {
     {flag_id::isolate, "isolate", nullptr, "run cases in a worker process; --no-isolate runs them in this one"},
     {flag_id::stop_on_error, "stop-on-error", nullptr, "after a case goes wrong, report the rest as not run"},
     {flag_id::throw_errors, "throw-errors", nullptr, "for a debugger: abort at a failed check or stray exception"},
-    {flag_id::report, "report", "FORMAT[:PATH]", "console, json, junit, tap or log; repeatable"},
+    {flag_id::against, "against", "PROGRAM", "time each benchmark beside an older build's, and fail on a slowdown"},
+    {flag_id::baseline, "baseline", "LOG", "compare benchmarks and counts with a saved log, and fail on worse"},
+    {flag_id::threshold, "threshold", "PERCENT", "the slowdown that those two allow: 1% by default"},
+    {flag_id::budget, "budget", "SECONDS", "the time for each benchmark, comparison and --against verdict", true},
+    {flag_id::bench_once, "bench-once", nullptr, "run each benchmark's body once, as a plain test", true},
+    {flag_id::cool_down, "cool-down", "SECONDS", "pause between cases"},
+    {flag_id::serve, "serve", "BENCHMARK", "how --against talks to a program; not for people"},
+    {flag_id::report, "report", "FORMAT[:PATH]", "console, json, junit, tap, log, markdown or gbench; repeatable"},
     {flag_id::replay, "replay", "LOG", "report saved logs, and run nothing; repeatable"},
     {flag_id::log_level, "log-level", "LEVEL", "none, config, errors, measurements (the default), tests, debug, all"},
     {flag_id::color, "color", nullptr, "colour even off a terminal; --no-color or NO_COLOR turns it off"},
@@ -87,6 +101,7 @@ TARE_DETAIL_COLD inline void apply_switch(flag_id id, bool on, run_options& opti
         case flag_id::list_ctest: choose_command(command::list_for_ctest); break;
         case flag_id::help: choose_command(command::help); break;
         case flag_id::allow_empty: options.allow_empty = on; break;
+        case flag_id::bench_once: options.runs_benchmarks_once = on; break;
         case flag_id::shuffle: options.shuffle = on; break;
         case flag_id::error_on_missing_assets: options.error_on_missing_assets = on; break;
         case flag_id::isolate: options.isolate = on; break;
@@ -117,6 +132,15 @@ TARE_DETAIL_COLD inline problem apply_value(flag_id id, string_view value,
         case flag_id::replay: append(options.replays, value); break;
         case flag_id::rerun_failed: options.rerun_log = value; break;
         case flag_id::assets: options.assets = value; break;
+        case flag_id::against: options.against = value; break;
+        case flag_id::baseline: options.baseline = value; break;
+        case flag_id::serve: options.served = value; break;
+        case flag_id::threshold: return read_decimal(value, '%', options.threshold_millionths);
+        case flag_id::cool_down: return read_decimal(value, 's', options.cool_down_microseconds);
+        case flag_id::budget:
+            trouble = read_decimal(value, 's', options.budget_microseconds);
+            return trouble.empty() && options.budget_microseconds == 0 ? "it must be above 0"
+                                                                       : trouble.c_str();
         case flag_id::filter_id: return read_ids(value, options.id_ranges);
         case flag_id::shard: return read_shard(value, options);
         case flag_id::report: return read_report(value, options);
@@ -130,7 +154,7 @@ TARE_DETAIL_COLD inline problem apply_value(flag_id id, string_view value,
             return read_number(value, 0, ~uint64{0}, options.seed);
         default:
             options.timeout_is_given = true;
-            return read_seconds(value, options.timeout_microseconds);
+            return read_decimal(value, 's', options.timeout_microseconds);
     }
     return trouble;
 }

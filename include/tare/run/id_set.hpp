@@ -4,6 +4,7 @@
 
 #include "../core/hash.hpp"
 #include "../os/list.hpp"
+#include "../stats/sort.hpp"
 
 namespace tare::detail {
 
@@ -30,12 +31,10 @@ public:
 
     /// The id with `rank` smaller ones in the set.
     TARE_DETAIL_NOINLINE uint64 operator[](uint64 rank) const noexcept {
-        size_t low = 0;
-        for (size_t high = stretches_.size(); high - low > 1;) {
-            const size_t middle = low + (high - low) / 2;
-            (stretches_[middle].ids_before <= rank ? low : high) = middle;
-        }
-        const stretch& found = stretches_[low];
+        const stretch& found =
+            stretches_[count_leading(stretches_.size(),
+                                     [&](size_t i) { return stretches_[i].ids_before <= rank; }) -
+                       1];
         uint64 within = rank - found.ids_before;
         if (found.bits == 0) return found.first + within;
         uint64 bits = found.bits;

@@ -45,7 +45,7 @@ public:
         const os::held_lock held(lock_);
         detach();
         running = nullptr;
-        return stream_.finish();
+        return stream_.finish(os::wake_ups::interrupt_count() == 0);
     }
 
 private:
@@ -127,7 +127,7 @@ private:
                 not_done_as_asked,
                 "a case ended on a thread of its own, which without isolation ends the run");
         }
-        return stream_.finish();
+        return stream_.finish(false);
     }
 
     TARE_DETAIL_COLD void leave() noexcept override {

@@ -3,6 +3,7 @@
 // Times the iterations of one row, and keeps the scopes of a typical one.
 
 #include "../core/event.hpp"
+#include "../core/utf8.hpp"
 #include "../instrument/probes.hpp"
 #include "../report/results.hpp"
 #include "../stats/intervals.hpp"
@@ -32,6 +33,7 @@ public:
         begun_ = 0;
         ticks_.clear();
         kept_scopes_.clear();
+        if (!bench_names_.empty() || !bench_events_.empty()) forget_benchmarks();
     }
 
     /// Ends the iteration that is running, if one is. Starts another if one is due and `may_go_on`.
@@ -39,12 +41,28 @@ public:
         if (measures_ && begun_ > warm_ups_) record(static_cast<int64>(os::ticks() - started_));
         if (begun_ == count_ || (begun_ != 0 && !may_go_on)) return false;
         if (probes.any_armed()) probes.collect(nullptr, true);
-        ++begun_;
+        if (begun_++ != 0 && !bench_events_.empty()) forget_benchmarks();
         started_ = os::ticks();
         return true;
     }
 
+    /// The contract is that of `bench_hooks::unique_name`.
+    TARE_DETAIL_COLD text_view unique_name(text_view given) noexcept {
+        std::string name;
+        string_writer out(name);
+        write_visible(out, given.size != 0 ? given : "(unnamed)");
+        out.flush();
+        size_t uses = 1;
+        for (const std::string& each : bench_names_) uses += each == name ? 1U : 0U;
+        append(bench_names_, name);
+        return bench_texts_.keep(uses == 1 ? name : concat({name, "#", uses}));
+    }
+
+    /// Those of benchmarks, of which only the last iteration's are kept.
+    void add_events(text_view events) noexcept { bench_events_.append(view_of(events)); }
+
     void write_events(writer& out, os::tick_rate& rate) {
+        if (!bench_events_.empty()) out << bench_events_;
         if (ticks_.empty()) return;
         if (ticks_.size() > 1) return write_events_of_many(out, rate);
         event(out, "timing").encoded("1|") << rate.nanoseconds(static_cast<int64>(ticks_[0]));
@@ -53,6 +71,12 @@ public:
 
 private:
     static constexpr uint64 most_kept = 32;
+
+    TARE_DETAIL_COLD void forget_benchmarks() noexcept {
+        bench_names_.clear();
+        bench_texts_.clear();
+        bench_events_.clear();
+    }
 
     void record(int64 ticks) {
         const size_t sample = ticks_.size();
@@ -95,6 +119,9 @@ private:
         if (!kept_scopes_.empty()) out << kept_scopes_[typical];
     }
 
+    strings bench_names_;
+    text_pool bench_texts_;
+    std::string bench_events_;
     uint64 count_;
     uint64 warm_ups_;
     uint64 keep_every_;

@@ -50,6 +50,16 @@ struct run_options {
     bool isolate = true;
     uint64 jobs = 1;
 
+    uint64 cool_down_microseconds = 0;
+
+    // Benchmarks and the gate.
+    bool runs_benchmarks_once = false;
+    uint64 budget_microseconds = 0;
+    uint64 threshold_millionths = 1'000'000;  ///< Of a percent.
+    std::string against;
+    std::string baseline;
+    std::string served;
+
     // What comes of it.
     list<report_request> reports;
     strings replays;
@@ -60,6 +70,14 @@ struct run_options {
     strings applied;
     /// The flags that a rerun of one case needs, ready for a shell.
     std::string rerun_flags;
+
+    /// A short limit is meant for rows; loading a dataset or checking for leaks may take longer.
+    uint64 limit_outside_rows() const noexcept {
+        constexpr uint64 least = 10'000'000;
+        if (timeout_microseconds == 0) return 0;
+        return (timeout_microseconds < least ? least : timeout_microseconds) +
+               cool_down_microseconds;
+    }
 };
 
 }

@@ -2,24 +2,12 @@
 #pragma once
 // Saved logs: merging them into reports, and finding in one what to run again.
 
-#include "../report/log_reader.hpp"
-#include "command_line.hpp"
+#include "gate.hpp"
 
 namespace tare::detail {
 
-/// "-" is standard input.
-TARE_DETAIL_COLD inline problem read_log(const std::string& path, reporter& listener) noexcept {
-    log_reader reader(listener, path == "-" ? "standard input" : path.c_str());
-    const auto feed = [](void* to, text_view bytes) {
-        static_cast<log_reader*>(to)->feed(view_of(bytes));
-    };
-    const int error = path == "-" ? os::read_all(STDIN_FILENO, feed, &reader)
-                                  : os::read_file(path.c_str(), feed, &reader);
-    return error != 0 ? concat({"cannot read ", path, ": ", os::error_text(error)})
-                      : reader.finish();
-}
-
-TARE_DETAIL_COLD inline int replay(const run_options& options, report_set& reports) noexcept {
+TARE_DETAIL_COLD inline int replay(const run_options& options, report_set& reports,
+                                   gate& judge) noexcept {
     for (const std::string& path : options.replays) {
         const problem trouble = read_log(path, reports);
         if (trouble.empty()) continue;
@@ -28,6 +16,10 @@ TARE_DETAIL_COLD inline int replay(const run_options& options, report_set& repor
         return not_done_as_asked;
     }
     reports.shards().report_missing(reports);
+    log_reader findings(reports, "the gate's findings");
+    findings.start_between_runs();
+    buffered_writer<1024> out(feed_log_reader, &findings);
+    judge.judge(out);
     return reports.commit();
 }
 

@@ -9,6 +9,19 @@
 namespace tare {
 namespace detail {
 
+TARE_DETAIL_COLD inline problem find_contradiction(const run_options& options) noexcept {
+    const bool selects = !options.filters.empty() || !options.excludes.empty() ||
+                         !options.exact_names.empty() || !options.id_ranges.empty() ||
+                         !options.rerun_log.empty();
+    if (!options.replays.empty() && selects)
+        return "--replay reports whole logs, so it takes no flag that selects cases";
+    if (options.against.empty() ||
+        (options.replays.empty() && options.baseline.empty() && !options.runs_benchmarks_once))
+        return {};
+    return "--against times two programs now, so it cannot go with --replay, --baseline or "
+           "--bench-once";
+}
+
 /// Fills in what follows from the flags that were given.
 TARE_DETAIL_COLD inline problem complete(run_options& options) noexcept {
     if (!options.rerun_log.empty()) {
@@ -24,7 +37,13 @@ TARE_DETAIL_COLD inline problem complete(run_options& options) noexcept {
     if (!options.seed_is_given) apply_flag("seed", concat({random_seed}), options);
     if (options.jobs == 0) options.jobs = os::usable_cores();
     // What the user has asked to measure gets the machine to itself.
-    if (options.console.always_shows_timing) options.jobs = 1;
+    if (options.console.always_shows_timing || options.cool_down_microseconds != 0)
+        options.jobs = 1;
+    // Where the heap happens to start must differ between processes, or it would bias them all
+    // alike.
+    static const void* heap_offset = nullptr;
+    if (!options.served.empty())
+        keep(heap_offset = std::malloc(static_cast<size_t>(random_seed % 4096)));
     if (options.assets.empty() || os::is_folder(options.assets.c_str())) return {};
     return concat({"the --assets folder '", options.assets, "' ",
                    os::exists(options.assets.c_str()) ? "is not a folder" : "does not exist"});
@@ -101,17 +120,20 @@ TARE_DETAIL_COLD inline int run_with(const char* program, const strings& argumen
     run_options options;
     options.program = program;
     report_set reports;
-    run_stream stream(options, reports);
+    gate judge(options);
+    run_stream stream(options, reports, judge);
     problem trouble = apply_bazel_variables(options);
     if (trouble.empty()) trouble = apply_arguments(arguments, options);
+    if (trouble.empty()) trouble = find_contradiction(options);
     if (trouble.empty() && options.to_do != command::help && options.replays.empty())
         trouble = complete(options);
+    if (trouble.empty() && options.to_do == command::run) trouble = judge.prepare(reports);
     if (trouble.empty() && options.to_do == command::run)
         trouble = reports.open(options.reports, options.console);
     if (!trouble.empty()) return stream.refuse(trouble);
     if (options.to_do != command::run) return print_instead_of_running(options, stream);
     return options.replays.empty() ? run_cases(options, stream, run_number)
-                                   : replay(options, reports);
+                                   : replay(options, reports, judge);
 }
 
 }

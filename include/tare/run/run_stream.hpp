@@ -5,7 +5,7 @@
 #include "../os/signals.hpp"
 #include "../os/ticks.hpp"
 #include "../report/log_reader.hpp"
-#include "flag_values.hpp"
+#include "gate.hpp"
 
 namespace tare::detail {
 
@@ -17,10 +17,18 @@ inline constexpr const char* compiler_name = "clang " __clang_version__;
 inline constexpr const char* compiler_name = "gcc " __VERSION__;
 #endif
 
+inline std::string interruption_message() {
+    return concat({"the run was interrupted by ", os::signal_name(os::wake_ups::last_interrupt())});
+}
+
 class run_stream {
 public:
-    TARE_DETAIL_COLD run_stream(const run_options& options, report_set& reports) noexcept
-        : options_(options), reports_(reports), reader_(reports, "the run's event stream") {}
+    TARE_DETAIL_COLD run_stream(const run_options& options, report_set& reports,
+                                gate& judge) noexcept
+        : options_(options),
+          reports_(reports),
+          gate_(judge),
+          reader_(reports, "the run's event stream") {}
 
     report_set& reports() noexcept { return reports_; }
     bool has_begun() const noexcept { return has_begun_; }
@@ -73,7 +81,11 @@ public:
         return not_done_as_asked;
     }
 
-    TARE_DETAIL_COLD int finish() noexcept {
+    /// The gate is left out of a run that was cut short.
+    TARE_DETAIL_COLD int finish(bool is_whole) noexcept {
+        if (is_whole) gate_.judge(out_);
+        if (is_whole && os::wake_ups::interrupt_count() != 0)
+            error(not_done_as_asked, interruption_message());
         const run_totals& totals = reports_.totals();
         const uint64 tried = totals.cases - totals[status::disabled];
         const bool signals_skips = options_.skip_exit_status != 0;
@@ -94,6 +106,7 @@ public:
 private:
     const run_options& options_;
     report_set& reports_;
+    gate& gate_;
     log_reader reader_;
     buffered_writer<1024> out_{
         [](void* self, text_view bytes) { static_cast<run_stream*>(self)->feed(view_of(bytes)); },
@@ -102,10 +115,6 @@ private:
     bool failed_before_ = load_relaxed(platform::must_fail_at_exit);
     bool has_begun_ = false;
 };
-
-inline std::string interruption_message() {
-    return concat({"the run was interrupted by ", os::signal_name(os::wake_ups::last_interrupt())});
-}
 
 /// Measures how long a row has had to run. A gap between looks counts for little, since it means
 /// that this process was stopped or blocked, and the row very likely with it.

@@ -143,12 +143,7 @@ private:
 
     /// The place of the first wanted name that is not below `text`.
     TARE_DETAIL_NOINLINE size_t first_name_from(string_view text) const noexcept {
-        size_t low = 0;
-        for (size_t high = names_.size(); low < high;) {
-            const size_t middle = low + (high - low) / 2;
-            names_[middle].text < text ? low = middle + 1 : high = middle;
-        }
-        return low;
+        return count_leading(names_.size(), [&](size_t i) { return names_[i].text < text; });
     }
 
     /// Whether `text` is wanted. It counts as met, each time it was given.

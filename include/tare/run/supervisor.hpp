@@ -43,7 +43,7 @@ public:
         if (!stream_.has_begun()) return stream_.refuse(refusal_);
         report_cases(true);
         if (!refusal_.empty()) stream_.error(not_done_as_asked, refusal_);
-        return stream_.finish();
+        return stream_.finish(refusal_.empty());
     }
 
 private:
@@ -85,16 +85,13 @@ private:
                                POLLIN, 0};
         wake_ups_.wait(&watched_[0], watched_.size(), tick_milliseconds);
         if (os::wake_ups::interrupt_count() != interrupts_seen_) interrupt();
-        // A short limit is meant for rows; loading a dataset or checking for leaks may take longer.
-        const uint64 limit = options_.timeout_microseconds;
-        const uint64 limit_outside_rows = limit != 0 && limit < 10'000'000 ? 10'000'000 : limit;
         for (size_t i = 0; i < workers_.size(); ++i) {
             worker_process& each = workers_[i];
             if (!each.is_alive()) continue;
             const bool has_ended = each.reap();
             each.read();
             report_run_events(each);
-            has_ended ? bury(i) : each.enforce_time_limit(limit_outside_rows);
+            has_ended ? bury(i) : each.enforce_time_limit(options_.limit_outside_rows());
         }
         report_cases(false);
         show_progress();

@@ -25,6 +25,17 @@ TARE_DETAIL_NOINLINE void sort(T* items, size_t count) noexcept {
     }
 }
 
+/// How many of the places from 0 to `count` hold, given that those which do come first.
+template <class Holds>
+size_t count_leading(size_t count, Holds holds) noexcept {
+    size_t low = 0;
+    while (low < count) {
+        const size_t middle = low + (count - low) / 2;
+        holds(middle) ? low = middle + 1 : count = middle;
+    }
+    return low;
+}
+
 template <class Number>
 int compare_numbers(const Number& a, const Number& b) noexcept {
     return a < b ? -1 : b < a ? 1 : 0;

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// The measurements of a case, and the findings on them, in the `json` report.
+
+#include "changes.hpp"
+#include "json_values.hpp"
+
+namespace tare::detail {
+
+/// Writes the elements of one case's "measurements".
+class json_measurements {
+public:
+    explicit json_measurements(writer& out) noexcept : out_(out) {}
+
+    void write(const case_result& result) noexcept {
+        if (!result.benchmarks.empty() || !result.alternatives.empty() || !result.scopes.empty())
+            write_named(result);
+        if (result.timing.samples != 0) write_timing(result.timing);
+    }
+
+    TARE_DETAIL_COLD static void write_verdict(writer& out, const alternative& found) noexcept {
+        write_member(out, "ratio", found.ratio);
+        write_member(out, "ratio_low", found.low);
+        write_member(out, "ratio_high", found.high);
+        write_member(out, "threshold", found.threshold) << ", \"samples\": " << found.samples;
+        write_warnings(out, found.doubts);
+    }
+
+private:
+    TARE_DETAIL_NOINLINE writer& open(string_view name, const char* instrument,
+                                      const char* unit) noexcept {
+        write_string(out_ << (has_any_ ? ", {\"name\": " : "{\"name\": "), name);
+        has_any_ = true;
+        return out_ << ", \"instrument\": \"" << instrument << "\", \"unit\": \"" << unit << '"';
+    }
+
+    TARE_DETAIL_COLD static void write_warnings(writer& out, unsigned doubts) noexcept {
+        const char* separator = "";
+        out << ", \"warnings\": [";
+        for (const auto& each : doubt_texts) {
+            if (doubts % 2 != 0) write_string(out << separator, each.name);
+            if (doubts % 2 != 0) separator = ", ";
+            doubts /= 2;
+        }
+        out << ']';
+    }
+
+    TARE_DETAIL_COLD void write_named(const case_result& result) noexcept {
+        for (const bench_record& each : result.benchmarks) {
+            if (each.has_timing()) write_benchmark(each.name, each.result);
+        }
+        string_view reference;
+        for (const alternative_record& each : result.alternatives) {
+            write_member(open(each.name, wall_clock_instrument, "s"), "median", each.found.median);
+            if (each.is_first) reference = each.name;
+            write_member(out_, "against", reference);
+            write_verdict(write_member(out_, "verdict",
+                                       verdict_names[static_cast<size_t>(each.found.verdict)]),
+                          each.found);
+            out_ << '}';
+        }
+        strings paths;
+        for (const worker_line& line : result.scopes) write_scope(extend_path(paths, line), line);
+    }
+
+    void write_timing(const timing_result& timing) noexcept {
+        write_seconds(open("wall_clock_time", wall_clock_instrument, "s") << ", \"median\": ",
+                      timing.median)
+            << ", \"samples\": " << timing.samples;
+        if (timing.samples > 1) {
+            write_seconds(out_ << ", \"min\": ", timing.min);
+            write_seconds(out_ << ", \"max\": ", timing.max);
+            write_seconds(out_ << ", \"mean\": ", timing.mean);
+            write_seconds(out_ << ", \"deviation\": ", timing.deviation);
+        }
+        out_ << '}';
+    }
+
+    TARE_DETAIL_COLD void write_benchmark(string_view name, const bench_result& result) noexcept {
+        open(name, wall_clock_instrument, "s");
+        for (const auto& time : bench_times) {
+            if (time.value != &bench_result::host || result.host > 0)
+                write_member(out_, time.name, result.*time.value);
+        }
+        write_member(out_, "relative_error", result.relative_error());
+        for (const auto& rate : bench_rates) {
+            if (result.*rate.per_call > 0)
+                write_member(out_, rate.name, result.*rate.per_call / result.median);
+        }
+        write_member(out_, "stopped", stop_names[result.stopped])
+            << ", \"samples\": " << result.samples
+            << ", \"calls_per_sample\": " << result.calls_per_sample;
+        for (const unsigned& bin : result.histogram)
+            out_ << (&bin == result.histogram ? ", \"histogram\": [" : ", ") << bin;
+        write_warnings(out_ << ']', result.doubts);
+        if (result.workers.size() != 0) {
+            buffer<worker_value, 0> values;
+            const worker_line line = threads_of(result, values);
+            write_workers(line, line.summarise());
+            write_spread(out_ << ", \"over_workers\": {\"count\": " << line.workers, line,
+                         line.summarise())
+                << '}';
+        }
+        out_ << '}';
+    }
+
+    /// A scope that only holds others has no measurement.
+    TARE_DETAIL_COLD void write_scope(string_view path, const worker_line& line) noexcept {
+        const summary<int64> all = line.summarise();
+        if (all.workers == 0) return;
+        double values[most_distinct_workers];
+        for (size_t i = 0; i < line.value_count; ++i)
+            values[i] = static_cast<double>(line.values[i].value);
+        open(path, line.is_time ? wall_clock_instrument : count_instrument,
+             line.is_time ? "s" : "count");
+        write_member(out_, "median",
+                     scaled(line, line.value_count != 0 ? sort_for_median(values, line.value_count)
+                                                        : all.average()));
+        write_workers(line, all);
+        write_spread(out_, line, all);
+        if (line.is_time) out_ << ", \"calls\": " << line.calls;
+        if (line.folded.workers != 0)
+            write_spread(out_ << ", \"later_workers\": {\"count\": " << line.folded.workers, line,
+                         line.folded)
+                << '}';
+        out_ << '}';
+    }
+
+    TARE_DETAIL_COLD void write_workers(const worker_line& line,
+                                        const summary<int64>& all) noexcept {
+        const char* separator = "";
+        out_ << ", \"workers\": [";
+        line.for_each_worker([&](const int64* value) {
+            value != nullptr ? write_value(out_ << separator, line, *value)
+                             : out_ << separator << "null";
+            separator = ", ";
+        });
+        write_member(out_ << ']', "imbalance", all.imbalance());
+        if (all.straggler < most_distinct_workers) out_ << ", \"straggler\": " << all.straggler;
+    }
+
+    TARE_DETAIL_COLD static writer& write_spread(writer& out, const worker_line& line,
+                                                 const summary<int64>& values) noexcept {
+        write_value(out << ", \"min\": ", line, values.min);
+        write_member(out, "mean", scaled(line, values.average()));
+        write_value(out << ", \"max\": ", line, values.max);
+        return values.overflowed ? write_member(out, "sum", scaled(line, values.real_sum))
+                                 : write_value(out << ", \"sum\": ", line, values.sum);
+    }
+
+    /// Counts stay integers, which a double could not hold exactly.
+    TARE_DETAIL_COLD static writer& write_value(writer& out, const worker_line& line,
+                                                int64 value) noexcept {
+        return line.is_time ? write_number(out, scaled(line, static_cast<double>(value)))
+                            : out << value;
+    }
+
+    static double scaled(const worker_line& line, double value) noexcept {
+        return line.is_time ? value / (1e9 / line.nanoseconds_per_unit) : value;
+    }
+
+    writer& out_;
+    bool has_any_ = false;
+};
+
+}

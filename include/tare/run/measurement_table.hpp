@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// The benchmarks and counts of one side of a gate, by case and name.
+
+#include "../report/results.hpp"
+#include "../stats/sort.hpp"
+
+namespace tare::detail {
+
+class measurement_table final : public reporter {
+public:
+    /// `broken` stands for a whole case that went wrong, and so has no figure to trust.
+    enum class kind { time, count, broken };
+
+    struct entry {
+        string_view case_name;
+        string_view name;
+        kind is;
+        int64 count;
+        interval seconds;
+        unsigned doubts;
+        bool is_matched;
+    };
+
+    list<entry> entries;
+    run_info first_run;
+    problem gap;
+
+    /// Entries are then no longer in the order they ran, and `find` works.
+    TARE_DETAIL_COLD void index() noexcept { sort<entry, by_key>(entries.begin(), entries.size()); }
+
+    /// Of several alike, as after `--repeat`, the first.
+    TARE_DETAIL_COLD entry* find(string_view case_name, string_view name, kind is) const noexcept {
+        const entry key{case_name, name, is, 0, {}, 0, false};
+        entry* const found = entries.begin() + count_leading(entries.size(), [&](size_t i) {
+                                 return by_key(entries[i], key) < 0;
+                             });
+        return found != entries.end() && by_key(*found, key) == 0 ? found : nullptr;
+    }
+
+    TARE_DETAIL_COLD void begin_run(const run_info& run) noexcept override {
+        if (first_run.context.empty()) first_run.copy_context(run);
+    }
+
+    TARE_DETAIL_COLD void add_case(const case_result& result) noexcept override {
+        if (went_wrong(result.outcome))
+            return add(result, "", {{}, {}, kind::broken, 0, {}, 0, false});
+        if (result.outcome != status::passed && result.outcome != status::skipped) return;
+        for (const bench_record& each : result.benchmarks) {
+            const bench_result& timed = each.result;
+            add(result, each.name,
+                {{},
+                 {},
+                 kind::time,
+                 0,
+                 {timed.median, timed.low, timed.high},
+                 timed.doubts,
+                 false});
+        }
+        strings paths;
+        for (const worker_line& line : result.scopes) {
+            const string_view path = extend_path(paths, line);
+            if (!line.is_time)
+                add(result, path, {{}, {}, kind::count, line.summarise().sum, {}, 0, false});
+        }
+    }
+
+    TARE_DETAIL_COLD void add_gap(string_view message) noexcept override { gap = message; }
+
+private:
+    static int by_key(const entry& a, const entry& b) noexcept {
+        if (const int cases = a.case_name.compare(b.case_name)) return cases;
+        return a.is != b.is ? compare_numbers(a.is, b.is) : a.name.compare(b.name);
+    }
+
+    TARE_DETAIL_COLD void add(const case_result& result, string_view name, entry figures) noexcept {
+        figures.case_name = texts_.keep(result.name);
+        figures.name = texts_.keep(name);
+        entries.push_back(figures);
+    }
+
+    text_pool texts_;
+};
+
+}
