@@ -7,6 +7,10 @@ from harness import COMPILER, FLAGS, WORK, Row, interleaved, output_of, spend
 
 DOCTEST = "#define DOCTEST_CONFIG_SUPER_FAST_ASSERTS\n#include <doctest/doctest.h>\n"
 DOCTEST_MAIN = "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n#include <doctest/doctest.h>\n"
+ONE_BENCHMARK = (
+    "#include <tare/tare.hpp>\n"
+    'int main(int argc, char**) { tare::bench("divide", [&] { return 1000 / argc; }); }\n'
+)
 DECLARATIONS = (
     "int whole(int); double real(int); unsigned long size(int); bool flag(int); "
     "const char* pointer(int);\n"
@@ -64,3 +68,7 @@ def measure() -> Iterator[Row]:
     for level in ("-O0", "-O2"):
         a, b = interleaved(5, compiling(ours, level), compiling(theirs, level))
         yield Row(f"Compile `TARE_MAIN()`, `{level}`", a, b, "doctest", "s", 1)
+
+    ours = source("one_benchmark", ONE_BENCHMARK)
+    a, b = interleaved(5, compiling(ours, "-O2"), compiling(theirs, "-O2"))
+    yield Row("Compile a one-benchmark program, `-O2`", a, b, "doctest's engine", "s", 0.6)

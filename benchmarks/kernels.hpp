@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #pragma once
-// Five kinds of kernel. Each does `1000 + extra` units of work in a call, so `extra` is a known
+// Six kinds of kernel. Each does `1000 + extra` units of work in a call, so `extra` is a known
 // slowdown in tenths of a percent, with the same code.
 
 #include <unistd.h>
@@ -18,9 +18,11 @@ struct kernels {
     std::size_t at = 0;
 
     explicit kernels(const std::string& kind) {
-        // The branchy kernel walks more bits than a predictor can learn; the other more than L2
-        // holds.
-        const std::size_t count = kind == "branchy" ? 1 << 17 : kind == "memory" ? 1 << 21 : 0;
+        // More bits than a predictor can learn; more than the caches hold; about what they hold.
+        const std::size_t count = kind == "branchy"   ? 1 << 17
+                                  : kind == "memory"  ? 1 << 23
+                                  : kind == "chasing" ? 1 << 21
+                                                      : 0;
         numbers.resize(count);
         for (std::uint32_t& each : numbers) each = static_cast<std::uint32_t>(next() >> 32);
     }
@@ -53,8 +55,17 @@ struct kernels {
         return tree.size();
     }
 
-    /// Each load's address depends on the last load.
+    /// Reads a word from each cache line, in order.
     std::uint64_t memory(int units) {
+        std::uint64_t sum = 0;
+        std::size_t place = at;
+        for (int i = 0; i < 4 * units; ++i) sum += numbers[(place += 16) & (numbers.size() - 1)];
+        at = place;
+        return sum;
+    }
+
+    /// Each load's address depends on the last load.
+    std::uint64_t chasing(int units) {
         std::size_t place = at;
         for (int i = 0; i < units; ++i)
             place = numbers[(place + (next() >> 40)) & (numbers.size() - 1)];
@@ -75,5 +86,6 @@ void with_kernel(const std::string& kind, Use use) {
     if (kind == "branchy") use([](kernels& k, int units) { return k.branchy(units); });
     if (kind == "allocating") use([](kernels&, int units) { return kernels::allocating(units); });
     if (kind == "memory") use([](kernels& k, int units) { return k.memory(units); });
+    if (kind == "chasing") use([](kernels& k, int units) { return k.chasing(units); });
     if (kind == "system_call") use([](kernels&, int units) { return kernels::system_call(units); });
 }

@@ -5,9 +5,17 @@ import sys
 import compile_time
 import overhead
 import rows
+import verdicts
 from harness import COMPILER, PEERS, WORK, output_of
 
-GROUPS = {"compile": compile_time.measure, "overhead": overhead.measure, "rows": rows.measure}
+GROUPS = {
+    "compile": compile_time.measure,
+    "overhead": overhead.measure,
+    "rows": rows.measure,
+    "bench": verdicts.measure_benchmarks,
+    "compare": verdicts.measure_comparisons,
+    "gate": verdicts.measure_gate,
+}
 
 
 def main() -> int:

@@ -3309,21 +3309,23 @@ TARE_DETAIL_COLD inline double t_reach(double risk, size_t freedom) noexcept {
 }
 
 /// For the mean, with `trimmed` values left out at each end (Tukey and McLaughlin's interval;
-/// with none, Student's). Sorts the values and overwrites the ends.
+/// with none, Student's). `fitted` other figures have been estimated from the values and taken out
+/// of them. Sorts the values and overwrites the ends.
 TARE_DETAIL_COLD inline interval mean_interval(double* values, size_t count, double risk,
-                                               size_t trimmed = 0) noexcept {
+                                               size_t trimmed = 0, size_t fitted = 0) noexcept {
     sort(values, count);
     const size_t kept = count - 2 * trimmed;
     const double mean = moments(values + trimmed, kept).mean;
-    if (kept < 2) return {mean, -infinity, infinity};
+    if (kept < 2 + fitted) return {mean, -infinity, infinity};
     for (size_t i = 0; i < trimmed; ++i) {
         values[i] = values[trimmed];
         values[count - 1 - i] = values[count - 1 - trimmed];
     }
+    const size_t freedom = kept - 1 - fitted;
     const double error = moments(values, count).deviation *
                          __builtin_sqrt(static_cast<double>(count - 1) / static_cast<double>(kept) /
-                                        static_cast<double>(kept - 1));
-    const double reach = t_reach(risk, kept - 1) * error;
+                                        static_cast<double>(freedom));
+    const double reach = t_reach(risk, freedom) * error;
     return {mean, mean - reach, mean + reach};
 }
 
@@ -3877,7 +3879,7 @@ constexpr detail::bench_option complexity(const char* column) noexcept {
 namespace tare::detail {
 
 /// A comparison compiles each body this many times, to see what mere placement does to it.
-inline constexpr size_t body_copies = 4;
+inline constexpr size_t body_copies = 8;
 
 struct subject {
     using run_fn = void (*)(void* body, uint64 calls, stopwatch&);
@@ -3894,12 +3896,17 @@ __attribute__((noinline, aligned(64))) void run_body(void* body, uint64 calls, s
     static_cast<Body*>(body)->run(calls, watch);
 }
 
-template <class Body, int Copy>
+template <class Body, size_t Copy>
 __attribute__((noinline, flatten, aligned(64))) void run_copy(void* body, uint64 calls,
                                                               stopwatch& watch) {
     static_cast<Body*>(body)->run(calls, watch);
-    int distinct = Copy;  // Or the compiler and linker would fold the copies into one.
+    size_t distinct = Copy;  // Or the compiler and linker would fold the copies into one.
     asm volatile("" : "+r"(distinct));
+}
+
+template <class Body, size_t... Copy>
+void add_copies(subject& erased, indices<Copy...>) {
+    ((erased.copies[Copy] = run_copy<Body, Copy>), ...);
 }
 
 /// A reference to one of tare's kinds of body, or a plain callable wrapped as one.
@@ -3922,10 +3929,7 @@ subject subject_of(Body& body) {
                    },
                    body.traits()};
     if constexpr (WithCopies) {
-        erased.copies[0] = run_copy<Body, 0>;
-        erased.copies[1] = run_copy<Body, 1>;
-        erased.copies[2] = run_copy<Body, 2>;
-        erased.copies[3] = run_copy<Body, 3>;
+        add_copies<Body>(erased, indices_below<body_copies>{});
     } else {
         erased.copies[0] = run_body<Body>;
     }
@@ -4801,8 +4805,9 @@ namespace tare::detail {
 
 inline constexpr uint64 gate_protocol = 1;
 
-/// The server first sends {protocol, its batch size}. Each request is {batch size, core}, and its
-/// answer {femtoseconds for one call, 1 if a check has failed}.
+/// The server is first sent {a random number, a core}, and once in its benchmark sends {protocol,
+/// its batch size}. Each request is {batch size, core}, and its answer {femtoseconds for one call,
+/// 1 if a check has failed}.
 struct gate_message {
     uint64 first;
     uint64 second;
@@ -4814,6 +4819,17 @@ struct gate_message {
         return ::recv(socket, this, sizeof *this, MSG_WAITALL) == sizeof *this;
     }
 };
+
+/// Call before the case runs. Data that is set up on another core would lie in another cache.
+TARE_DETAIL_COLD inline void prepare_to_serve() noexcept {
+    gate_message placing{};
+    if (!placing.receive(os::child_program::socket_number)) return;
+    const os::core_pin moved(static_cast<int>(placing.second));
+    // Where the heap happens to start must differ between processes, or it would bias them all
+    // alike.
+    static const void* heap_offset = nullptr;
+    keep(heap_offset = std::malloc(static_cast<size_t>(placing.first % 4096)));
+}
 
 /// The median of a few samples. The first is dropped, as the other program has just had the core.
 TARE_DETAIL_COLD inline double serve_turn(sampler& timed) {
@@ -4831,7 +4847,7 @@ TARE_DETAIL_COLD inline void serve(sampler& timed, bench_rig& rig) {
     timed.warm_up(0.2e-3);
     rig.calibrate();
     gate_message message{gate_protocol, timed.calls};
-    for (int core = -1;;) {
+    for (int core = os::current_core();;) {
         {
             // Both programs wait on one core, so they wake on it and meet the same conditions.
             // Neither is held to it while it runs, or its threads would be.
@@ -5231,7 +5247,7 @@ namespace tare::detail {
 /// The chance of a false verdict from noise alone, over all looks and alternatives.
 inline constexpr double comparison_risk = 0.005;
 
-/// Logarithms of times: a row for each turn, a column for each alternative. Turn t ran copy t % 4.
+/// Logarithms of times: a row for each turn, a column for each alternative. Turn t ran copy t % 8.
 class paired_samples {
 public:
     explicit paired_samples(size_t alternatives) noexcept : width_(alternatives) {}
@@ -5249,59 +5265,92 @@ public:
         found.threshold = least_threshold;
         if (which == 0) return found;
 
-        for (size_t turn = 0; turn < turns(); ++turn)
-            scratch_[turn] = at(turn, which) - at(turn, 0);
-        sort(scratch_.begin(), turns());
-        const interval change = median_interval(scratch_.begin(), turns(), risk);
+        const interval change = change_of(which, risk);
         found.ratio = __builtin_exp(change.estimate);
         found.low = __builtin_exp(change.low);
         found.high = __builtin_exp(change.high);
 
-        bias seen;
-        add_bias_of(0, seen);
-        add_bias_of(which, seen);
         // Noise swells the bias that is seen. A difference must beat all of it, but "the same"
-        // may lean only on the part that is sure.
+        // may lean on it only if it has stayed put.
         const double least = __builtin_log1p(least_threshold);
-        double threshold = larger(least, bias_margin * seen.likely);
-        found.verdict = verdict_on(change, threshold);
-        const double sure_threshold = larger(least, bias_margin * seen.sure);
-        if (found.verdict == verdict::same)
-            found.verdict = verdict_on(change, sure_threshold) == verdict::same
-                                ? verdict::same
-                                : verdict::inconclusive;
-        if (found.verdict == verdict::same) threshold = sure_threshold;
-        if (threshold > least) found.threshold = __builtin_expm1(threshold);
+        if (verdict_on(change, least) == verdict::same) return found;
+        const bias seen = bias_of(which);
+        const double widened = larger(least, seen.reach);
+        if (widened > least) found.threshold = __builtin_expm1(widened);
+        found.verdict = __builtin_fabs(change.estimate) > widened
+                            ? verdict_on(change, larger(least, widened / 2))
+                        : seen.is_steady && verdict_on(change, widened) == verdict::same
+                            ? verdict::same
+                            : verdict::inconclusive;
         return found;
     }
 
 private:
-    /// Four copies understate how far a fifth may lie.
-    static constexpr double bias_margin = 1.5;
-
     struct bias {
-        double likely = 0;
-        double sure = 0;
+        double reach;    ///< How far placement alone may move the estimate.
+        bool is_steady;  ///< The copies differ alike in the early rounds and in the late ones.
     };
 
     double at(size_t turn, size_t which) const noexcept { return logs_[turn * width_ + which]; }
+    size_t rounds() const noexcept { return turns() / body_copies; }
 
-    /// The largest difference between two copies of one body.
-    TARE_DETAIL_COLD void add_bias_of(size_t which, bias& seen) noexcept {
-        const size_t rounds = turns() / body_copies;
-        for (size_t pair = 0; rounds != 0 && pair < body_copies * body_copies; ++pair) {
-            const size_t a = pair / body_copies;
-            const size_t b = pair % body_copies;
-            if (a >= b) continue;
-            for (size_t round = 0; round < rounds; ++round) {
+    /// The estimate is the mean over the copies, since their times may fall into two groups, and
+    /// a median would then be that of one.
+    TARE_DETAIL_COLD interval change_of(size_t which, double risk) noexcept {
+        for (size_t turn = 0; turn < turns(); ++turn)
+            scratch_[turn] = at(turn, which) - at(turn, 0);
+        sort(scratch_.begin(), turns());
+        const interval pooled = median_interval(scratch_.begin(), turns(), risk);
+        if (rounds() < 5) return pooled;
+        double mean = 0;
+        for (size_t copy = 0; copy < body_copies; ++copy) {
+            for (size_t round = 0; round < rounds(); ++round)
                 scratch_[round] =
-                    at(round * body_copies + a, which) - at(round * body_copies + b, which);
-            }
-            sort(scratch_.begin(), rounds);
-            const interval gap = median_interval(scratch_.begin(), rounds, 0.01);
-            seen.likely = larger(seen.likely, __builtin_fabs(gap.estimate));
-            seen.sure = larger(seen.sure, larger(gap.low, -gap.high));
+                    at(round * body_copies + copy, which) - at(round * body_copies + copy, 0);
+            mean += sort_for_median(scratch_.begin(), rounds()) / body_copies;
         }
+        return {mean, smaller(pooled.low, mean), larger(pooled.high, mean)};
+    }
+
+    /// How each copy of a body stands to the others, over some rounds; the offsets add up to 0.
+    TARE_DETAIL_COLD void find_offsets(size_t which, size_t first, size_t end,
+                                       double (&offsets)[body_copies]) noexcept {
+        const size_t count = end - first;
+        for (size_t round = 0; round < count; ++round) {
+            double times[body_copies];
+            for (size_t copy = 0; copy < body_copies; ++copy)
+                scratch_[copy * count + round] = times[copy] =
+                    at((first + round) * body_copies + copy, which);
+            const double usual = sort_for_median(times, body_copies);
+            for (size_t copy = 0; copy < body_copies; ++copy)
+                scratch_[copy * count + round] -= usual;
+        }
+        for (size_t copy = 0; copy < body_copies; ++copy)
+            offsets[copy] = sort_for_median(&scratch_[copy * count], count);
+        const double mean = moments(offsets, body_copies).mean;
+        for (double& each : offsets) each -= mean;
+    }
+
+    TARE_DETAIL_COLD bias bias_of(size_t which) noexcept {
+        if (rounds() < 2) return {0, false};
+        double squares = 0;
+        double agreement = 0;
+        for (const size_t body : {size_t{0}, which}) {
+            double early[body_copies];
+            double late[body_copies];
+            find_offsets(body, 0, rounds() / 2, early);
+            find_offsets(body, rounds() / 2, rounds(), late);
+            for (size_t copy = 0; copy < body_copies; ++copy) {
+                squares += (early[copy] + late[copy]) * (early[copy] + late[copy]) / 4;
+                agreement += early[copy] * late[copy];
+            }
+        }
+        // Student's reach for the difference of two means over the copies. The risk is a tenth of
+        // the comparison's, as offsets wander between looks and are far from normal.
+        constexpr size_t freedom = 2 * (body_copies - 1);
+        return {t_reach(comparison_risk / 10, freedom) *
+                    __builtin_sqrt(squares / freedom * 2 / body_copies),
+                agreement > 0.8 * squares};
     }
 
     size_t width_;
@@ -5329,7 +5378,7 @@ TARE_DETAIL_NOINLINE inline void take_turn(sampler* timed, size_t count, uint64 
 TARE_DETAIL_COLD inline bool compare_bodies(sampler* timed, size_t count, bench_rig& rig,
                                             alternative* results) {
     constexpr double first_look = 6e-3;
-    constexpr size_t fewest_turns = 3 * body_copies;
+    constexpr size_t fewest_turns = 2 * body_copies;
     const double budget = budget_or(rig.settings.budget, &bench_hooks::comparison_budget, 1.5);
     const double least_threshold = rig.settings.threshold > 0 ? rig.settings.threshold : 0.005;
     const os::load_watch load;
@@ -8923,7 +8972,7 @@ struct run_options {
     uint64 threshold_millionths = 1'000'000;  ///< Of a percent.
     std::string against;
     std::string baseline;
-    std::string served;
+    std::string served;  ///< A benchmark's name; or "-", to run each once so that a log lists them.
 
     // What comes of it.
     list<report_request> reports;
@@ -8935,6 +8984,8 @@ struct run_options {
     strings applied;
     /// The flags that a rerun of one case needs, ready for a shell.
     std::string rerun_flags;
+
+    bool is_serving() const noexcept { return !served.empty() && !isolate; }
 
     /// A short limit is meant for rows; loading a dataset or checking for leaks may take longer.
     uint64 limit_outside_rows() const noexcept {
@@ -10865,13 +10916,91 @@ TARE_DETAIL_COLD inline void write_help(writer& out, string_view program) noexce
 }
 #endif
 
+#ifndef TARE_DETAIL_HAS_BENCH_PAIR_JUDGE_HPP
+#define TARE_DETAIL_HAS_BENCH_PAIR_JUDGE_HPP
+// The verdict on two programs, from one ratio for each pair of their processes.
+//
+// A process has a speed of its own, from where its pages and code happen to lie, which no number
+// of samples averages out. So the pair is the unit, and the interval is over pairs. The program
+// that starts first is slower, by 5% and more; they take turns at that, and the effect is taken
+// out.
+
+namespace tare::detail {
+
+class pair_judge {
+public:
+    /// `risk` is the chance of a false verdict, over all looks.
+    pair_judge(double threshold, double risk) noexcept : threshold_(threshold), risk_(risk) {}
+
+    size_t pairs() const noexcept { return logs_.size(); }
+
+    /// The logarithm of new time over old. The old program started first in the first pair.
+    void add(double log_ratio) noexcept { logs_.push_back(log_ratio); }
+
+    /// Whether the order of starting still matters so much that each pair should run for longer.
+    bool has_not_settled() noexcept {
+        return pairs() == 4 && __builtin_fabs(order_effect()) > 0.15;
+    }
+    void start_over() noexcept { logs_.clear(); }
+
+    /// Returns whether `found` is final: it is settled, or time is up and there are enough pairs.
+    TARE_DETAIL_COLD bool decide(bool is_out_of_time, alternative& found) noexcept {
+        const bool is_last = is_out_of_time && pairs() >= fewest_pairs && pairs() % 2 == 0;
+        if (pairs() != next_look_ && !is_last) return false;
+        next_look_ += next_look_ / 6 * 2 + 2;
+        const double effect = order_effect();
+        for (size_t i = 0; i < pairs(); ++i)
+            scratch_[i] = logs_[i] - (i % 2 == 0 ? effect : -effect);
+        // Trimmed, since now and then a process is far slower than its kind.
+        const size_t trimmed = pairs() >= 12 ? pairs() / 8 : 0;
+        const interval change =
+            mean_interval(scratch_.begin(), pairs(), risk_of_look(risk_, ++looks_), trimmed, 1);
+        found = {0,
+                 __builtin_exp(change.estimate),
+                 __builtin_exp(change.low),
+                 __builtin_exp(change.high),
+                 threshold_,
+                 verdict_for(change),
+                 pairs()};
+        return is_last || found.verdict != verdict::inconclusive;
+    }
+
+private:
+    static constexpr size_t fewest_pairs = 6;
+
+    /// Half the gap between the pairs of one starting order and those of the other.
+    TARE_DETAIL_COLD double order_effect() noexcept {
+        const size_t half = pairs() / 2;
+        scratch_.grow_to(pairs());
+        for (size_t i = 0; i < pairs(); ++i) scratch_[i % 2 * half + i / 2] = logs_[i];
+        return (sort_for_median(scratch_.begin(), half) -
+                sort_for_median(scratch_.begin() + half, half)) /
+               2;
+    }
+
+    /// The estimate must be past the threshold, and the interval clear of a quarter of it. Asking
+    /// that of the whole interval would take three times the pairs to see twice the threshold.
+    verdict verdict_for(const interval& change) const noexcept {
+        const double threshold = __builtin_log1p(threshold_);
+        if (change.estimate > threshold && change.low > threshold / 4) return verdict::slower;
+        if (change.estimate < -threshold && change.high < -threshold / 4) return verdict::faster;
+        return verdict_on(change, threshold);
+    }
+
+    double threshold_;
+    double risk_;
+    list<double> logs_;
+    list<double> scratch_;
+    size_t next_look_ = fewest_pairs;
+    size_t looks_ = 0;
+};
+
+}
+#endif
+
 #ifndef TARE_DETAIL_HAS_RUN_DUEL_HPP
 #define TARE_DETAIL_HAS_RUN_DUEL_HPP
 // Times one benchmark in two programs, turn by turn, over as many pairs of processes as it takes.
-//
-// A process has a speed of its own, from where its pages and code happen to lie, which no number
-// of samples averages out. So the pair is the unit: each gives one ratio, and the interval is over
-// those.
 
 namespace tare::detail {
 
@@ -10880,24 +11009,24 @@ class served_benchmark {
 public:
     uint64 calls = 1;
 
-    /// `words` are flags that both programs are given.
-    TARE_DETAIL_COLD served_benchmark(const std::string& program, const strings& words,
+    /// Returns once the program is in its benchmark, or has failed to get there.
+    TARE_DETAIL_COLD served_benchmark(const std::string& program, const strings& words, int core,
                                       uint64 patience_microseconds) noexcept
-        : child_(program, words), patience_(patience_microseconds) {}
+        : child_(program, words),
+          patience_(patience_microseconds),
+          core_(static_cast<uint64>(core)) {
+        gate_message message{scramble(os::monotonic_nanoseconds()), core_};
+        is_well_ =
+            message.send(child_.socket()) && receive(message) && message.first == gate_protocol;
+        calls = message.second;
+    }
     TARE_DETAIL_COLD ~served_benchmark() { child_.finish(is_well_ ? 10'000'000 : 0); }
 
     bool is_well() const noexcept { return is_well_; }
 
-    TARE_DETAIL_COLD bool await_start() noexcept {
-        gate_message hello{};
-        is_well_ = receive(hello) && hello.first == gate_protocol;
-        calls = hello.second;
-        return is_well_;
-    }
-
     /// Seconds for one call; negative if it has none to give.
-    TARE_DETAIL_COLD double turn(int core) noexcept {
-        gate_message message{calls, static_cast<uint64>(core)};
+    TARE_DETAIL_COLD double turn() noexcept {
+        gate_message message{calls, core_};
         is_well_ =
             is_well_ && message.send(child_.socket()) && receive(message) && message.second == 0;
         return is_well_ && message.first != off_the_scale
@@ -10917,6 +11046,7 @@ private:
 
     os::child_program child_;
     uint64 patience_;
+    uint64 core_;
     bool is_well_ = false;
 };
 
@@ -10929,32 +11059,6 @@ struct duel_rules {
     uint64 patience_microseconds;
 };
 
-/// A verdict needs the estimate past the threshold, and the interval clear of a quarter of it.
-/// Asking the whole interval to be past it would take four times the pairs to see twice the
-/// threshold.
-constexpr verdict verdict_of_gate(const interval& change, double threshold) noexcept {
-    if (change.estimate > threshold && change.low > threshold / 4) return verdict::slower;
-    if (change.estimate < -threshold && change.high < -threshold / 4) return verdict::faster;
-    return verdict_on(change, threshold);
-}
-
-/// Judges the logarithms of the pairs' ratios so far, at the given look. Reorders them.
-TARE_DETAIL_COLD inline alternative judge_pairs(const list<double>& logs, double threshold,
-                                                double risk, size_t look) noexcept {
-    list<double> scratch;
-    for (const double each : logs) scratch.push_back(each);
-    // Trimmed, since now and then a process is far slower than its kind.
-    const interval change = mean_interval(scratch.begin(), scratch.size(), risk_of_look(risk, look),
-                                          scratch.size() >= 10 ? scratch.size() / 5 : 0);
-    return {0,
-            __builtin_exp(change.estimate),
-            __builtin_exp(change.low),
-            __builtin_exp(change.high),
-            threshold,
-            verdict_of_gate(change, __builtin_log1p(threshold)),
-            logs.size()};
-}
-
 class duel {
 public:
     explicit duel(const duel_rules& rules) noexcept : rules_(rules) {}
@@ -10962,17 +11066,16 @@ public:
 
     /// Fills in the figures of `change`, or says there, with `note` as its text, what broke.
     TARE_DETAIL_COLD void run(change_result& change, std::string& note) noexcept {
-        constexpr size_t fewest_pairs = 6;
-        const wall_clock clock;
-        for (size_t next_look = fewest_pairs, looks = 0; run_pair(note);) {
-            // An even number, so that each program has started first as often as the other.
-            const bool is_late =
-                logs_.size() >= fewest_pairs && logs_.size() % 2 == 0 &&
-                clock.elapsed() * (1 + 2 / static_cast<double>(logs_.size())) >= rules_.budget;
-            if (logs_.size() != next_look && !is_late) continue;
-            change.found = judge_pairs(logs_, rules_.threshold, rules_.risk, ++looks);
-            next_look += next_look / 4 * 2 + 2;
-            if (change.found.verdict == verdict::inconclusive && !is_late) continue;
+        pair_judge judge(rules_.threshold, rules_.risk);
+        for (const wall_clock clock; run_pair(judge, note);) {
+            if (judge.has_not_settled() && 4 * seconds_per_pair_ <= rules_.budget / 12) {
+                seconds_per_pair_ *= 4;
+                judge.start_over();
+                old_seconds_.clear();
+            }
+            if (!judge.decide(clock.elapsed() + 2 * last_pair_seconds_ >= rules_.budget,
+                              change.found))
+                continue;
             const double before = sort_for_median(old_seconds_.begin(), old_seconds_.size());
             change.set_seconds(before, before * change.found.ratio);
             return;
@@ -10983,33 +11086,36 @@ public:
 
     /// The median in one new process of the new program; negative, with a note, if that broke.
     TARE_DETAIL_COLD double time_alone(std::string& note) const noexcept {
-        served_benchmark alone(rules_.programs[1], rules_.words, rules_.patience_microseconds);
+        const int core = os::current_core();
+        served_benchmark alone(rules_.programs[1], rules_.words, core,
+                               rules_.patience_microseconds);
         list<double> seconds;
-        const bool has_started = alone.await_start();
-        for (const wall_clock clock; has_started && alone.is_well() && clock.elapsed() < 5e-3;)
-            seconds.push_back(alone.turn(-1));
+        for (const wall_clock clock; alone.is_well() && clock.elapsed() < 5e-3;)
+            seconds.push_back(alone.turn());
         if (!alone.is_well()) note = concat({"in the new program, ", alone.last_words()});
         return alone.is_well() ? sort_for_median(seconds.begin(), seconds.size()) : -1;
     }
 
 private:
-    TARE_DETAIL_COLD bool run_pair(std::string& note) noexcept {
-        const size_t first = logs_.size() % 2;
+    TARE_DETAIL_COLD bool run_pair(pair_judge& judge, std::string& note) noexcept {
+        const size_t first = judge.pairs() % 2;
         const wall_clock clock;
-        served_benchmark started_first(rules_.programs[first], rules_.words,
+        const int core = os::current_core();
+        served_benchmark started_first(rules_.programs[first], rules_.words, core,
                                        rules_.patience_microseconds);
-        served_benchmark started_second(rules_.programs[1 - first], rules_.words,
+        served_benchmark started_second(rules_.programs[1 - first], rules_.words, core,
                                         rules_.patience_microseconds);
         served_benchmark* const sides[2] = {first == 0 ? &started_first : &started_second,
                                             first == 0 ? &started_second : &started_first};
-        const bool has_started[2] = {sides[0]->await_start(), sides[1]->await_start()};
         // Like speeds get like batches, so that what a batch costs in itself cancels.
         if (sides[0]->calls < 3 * sides[1]->calls && sides[1]->calls < 3 * sides[0]->calls)
             started_second.calls = started_first.calls;
         // Where starting is slow, it pays to learn more from each pair.
-        if (has_started[0] && has_started[1] &&
-            take_turns(sides, larger(2e-3, clock.elapsed() / 4)))
-            return true;
+        const bool has_ratio = take_turns(
+            sides, core, larger(seconds_per_pair_, smaller(clock.elapsed(), rules_.budget / 12)),
+            judge);
+        last_pair_seconds_ = clock.elapsed();
+        if (has_ratio) return true;
         const size_t broken = sides[1]->is_well() ? 0 : 1;
         note = sides[broken]->is_well() ? std::string("it gave no usable time")
                                         : concat({"in the ", broken == 0 ? "old" : "new",
@@ -11017,8 +11123,8 @@ private:
         return false;
     }
 
-    TARE_DETAIL_COLD bool take_turns(served_benchmark* const (&sides)[2], double seconds) noexcept {
-        const int core = os::current_core();
+    TARE_DETAIL_COLD bool take_turns(served_benchmark* const (&sides)[2], int core, double seconds,
+                                     pair_judge& judge) noexcept {
         const os::core_pin here(core);
         list<double> logs;
         double times[2] = {};
@@ -11026,21 +11132,23 @@ private:
         for (size_t turn = 0;
              turn == 0 || clock.elapsed() < seconds || (turn < 4 && clock.elapsed() < 10 * seconds);
              ++turn) {
-            const size_t first = (turn + logs_.size() / 2) % 2;
-            times[first] = sides[first]->turn(core);
-            times[1 - first] = sides[1 - first]->turn(core);
+            const size_t first = (turn + judge.pairs() / 2) % 2;
+            times[first] = sides[first]->turn();
+            times[1 - first] = sides[1 - first]->turn();
             if (!sides[0]->is_well() || !sides[1]->is_well()) return false;
-            // The first turn is taken before they have moved to this core.
-            if (turn == 1) logs.clear();
-            if (times[0] > 0 && times[1] > 0) logs.push_back(__builtin_log(times[1] / times[0]));
-            if (times[0] > 0) old_seconds_.push_back(times[0]);
+            if (times[0] <= 0 || times[1] <= 0) continue;
+            logs.push_back(__builtin_log(times[1] / times[0]));
+            old_seconds_.push_back(times[0]);
         }
-        if (!logs.empty()) logs_.push_back(sort_for_median(logs.begin(), logs.size()));
+        // At first, the program that started last still has the caches to itself.
+        const size_t early = logs.size() / 3;
+        if (!logs.empty()) judge.add(sort_for_median(logs.begin() + early, logs.size() - early));
         return !logs.empty();
     }
 
     const duel_rules& rules_;
-    list<double> logs_;
+    double seconds_per_pair_ = 2e-3;
+    double last_pair_seconds_ = 0;
     list<double> old_seconds_;
 };
 
@@ -11575,7 +11683,8 @@ public:
         return all_is_well;
     }
 
-    /// A debugger gets Ctrl-C for itself, and no extra thread to look at.
+    /// A debugger gets Ctrl-C for itself, and no extra thread to look at. Nor does a served
+    /// benchmark get one: a second thread puts `malloc` on a slower path.
     TARE_DETAIL_COLD int run(bool is_debugged) noexcept {
         running = this;
         [[maybe_unused]] static const int watches_exit =
@@ -11586,7 +11695,7 @@ public:
         os::prepare_stack_traces();
         const os::crash_catcher crashes(on_crash, false);
         crashes_ = &crashes;
-        if (is_debugged && options_.timeout_microseconds == 0) {
+        if (options_.is_serving() || (is_debugged && options_.timeout_microseconds == 0)) {
             run_rows();
         } else {
             run_rows_watched();
@@ -12642,11 +12751,6 @@ TARE_DETAIL_COLD inline problem complete(run_options& options) noexcept {
     // What the user has asked to measure gets the machine to itself.
     if (options.console.always_shows_timing || options.cool_down_microseconds != 0)
         options.jobs = 1;
-    // Where the heap happens to start must differ between processes, or it would bias them all
-    // alike.
-    static const void* heap_offset = nullptr;
-    if (!options.served.empty())
-        keep(heap_offset = std::malloc(static_cast<size_t>(random_seed % 4096)));
     if (options.assets.empty() || os::is_folder(options.assets.c_str())) return {};
     return concat({"the --assets folder '", options.assets, "' ",
                    os::exists(options.assets.c_str()) ? "is not a folder" : "does not exist"});
@@ -12682,6 +12786,7 @@ TARE_DETAIL_COLD inline int run_here(const run_options& options, run_stream& str
 
 TARE_DETAIL_COLD inline int run_cases(run_options& options, run_stream& stream,
                                       uint64 run_number) noexcept {
+    if (options.is_serving()) prepare_to_serve();
     const bool is_debugged = os::is_being_debugged();
     options.ignores_timeouts_of_cases = is_debugged;
     if (is_debugged && !options.timeout_is_given) options.timeout_microseconds = 0;

@@ -14,7 +14,7 @@ namespace tare::detail {
 /// The chance of a false verdict from noise alone, over all looks and alternatives.
 inline constexpr double comparison_risk = 0.005;
 
-/// Logarithms of times: a row for each turn, a column for each alternative. Turn t ran copy t % 4.
+/// Logarithms of times: a row for each turn, a column for each alternative. Turn t ran copy t % 8.
 class paired_samples {
 public:
     explicit paired_samples(size_t alternatives) noexcept : width_(alternatives) {}
@@ -32,59 +32,92 @@ public:
         found.threshold = least_threshold;
         if (which == 0) return found;
 
-        for (size_t turn = 0; turn < turns(); ++turn)
-            scratch_[turn] = at(turn, which) - at(turn, 0);
-        sort(scratch_.begin(), turns());
-        const interval change = median_interval(scratch_.begin(), turns(), risk);
+        const interval change = change_of(which, risk);
         found.ratio = __builtin_exp(change.estimate);
         found.low = __builtin_exp(change.low);
         found.high = __builtin_exp(change.high);
 
-        bias seen;
-        add_bias_of(0, seen);
-        add_bias_of(which, seen);
         // Noise swells the bias that is seen. A difference must beat all of it, but "the same"
-        // may lean only on the part that is sure.
+        // may lean on it only if it has stayed put.
         const double least = __builtin_log1p(least_threshold);
-        double threshold = larger(least, bias_margin * seen.likely);
-        found.verdict = verdict_on(change, threshold);
-        const double sure_threshold = larger(least, bias_margin * seen.sure);
-        if (found.verdict == verdict::same)
-            found.verdict = verdict_on(change, sure_threshold) == verdict::same
-                                ? verdict::same
-                                : verdict::inconclusive;
-        if (found.verdict == verdict::same) threshold = sure_threshold;
-        if (threshold > least) found.threshold = __builtin_expm1(threshold);
+        if (verdict_on(change, least) == verdict::same) return found;
+        const bias seen = bias_of(which);
+        const double widened = larger(least, seen.reach);
+        if (widened > least) found.threshold = __builtin_expm1(widened);
+        found.verdict = __builtin_fabs(change.estimate) > widened
+                            ? verdict_on(change, larger(least, widened / 2))
+                        : seen.is_steady && verdict_on(change, widened) == verdict::same
+                            ? verdict::same
+                            : verdict::inconclusive;
         return found;
     }
 
 private:
-    /// Four copies understate how far a fifth may lie.
-    static constexpr double bias_margin = 1.5;
-
     struct bias {
-        double likely = 0;
-        double sure = 0;
+        double reach;    ///< How far placement alone may move the estimate.
+        bool is_steady;  ///< The copies differ alike in the early rounds and in the late ones.
     };
 
     double at(size_t turn, size_t which) const noexcept { return logs_[turn * width_ + which]; }
+    size_t rounds() const noexcept { return turns() / body_copies; }
 
-    /// The largest difference between two copies of one body.
-    TARE_DETAIL_COLD void add_bias_of(size_t which, bias& seen) noexcept {
-        const size_t rounds = turns() / body_copies;
-        for (size_t pair = 0; rounds != 0 && pair < body_copies * body_copies; ++pair) {
-            const size_t a = pair / body_copies;
-            const size_t b = pair % body_copies;
-            if (a >= b) continue;
-            for (size_t round = 0; round < rounds; ++round) {
+    /// The estimate is the mean over the copies, since their times may fall into two groups, and
+    /// a median would then be that of one.
+    TARE_DETAIL_COLD interval change_of(size_t which, double risk) noexcept {
+        for (size_t turn = 0; turn < turns(); ++turn)
+            scratch_[turn] = at(turn, which) - at(turn, 0);
+        sort(scratch_.begin(), turns());
+        const interval pooled = median_interval(scratch_.begin(), turns(), risk);
+        if (rounds() < 5) return pooled;
+        double mean = 0;
+        for (size_t copy = 0; copy < body_copies; ++copy) {
+            for (size_t round = 0; round < rounds(); ++round)
                 scratch_[round] =
-                    at(round * body_copies + a, which) - at(round * body_copies + b, which);
-            }
-            sort(scratch_.begin(), rounds);
-            const interval gap = median_interval(scratch_.begin(), rounds, 0.01);
-            seen.likely = larger(seen.likely, __builtin_fabs(gap.estimate));
-            seen.sure = larger(seen.sure, larger(gap.low, -gap.high));
+                    at(round * body_copies + copy, which) - at(round * body_copies + copy, 0);
+            mean += sort_for_median(scratch_.begin(), rounds()) / body_copies;
         }
+        return {mean, smaller(pooled.low, mean), larger(pooled.high, mean)};
+    }
+
+    /// How each copy of a body stands to the others, over some rounds; the offsets add up to 0.
+    TARE_DETAIL_COLD void find_offsets(size_t which, size_t first, size_t end,
+                                       double (&offsets)[body_copies]) noexcept {
+        const size_t count = end - first;
+        for (size_t round = 0; round < count; ++round) {
+            double times[body_copies];
+            for (size_t copy = 0; copy < body_copies; ++copy)
+                scratch_[copy * count + round] = times[copy] =
+                    at((first + round) * body_copies + copy, which);
+            const double usual = sort_for_median(times, body_copies);
+            for (size_t copy = 0; copy < body_copies; ++copy)
+                scratch_[copy * count + round] -= usual;
+        }
+        for (size_t copy = 0; copy < body_copies; ++copy)
+            offsets[copy] = sort_for_median(&scratch_[copy * count], count);
+        const double mean = moments(offsets, body_copies).mean;
+        for (double& each : offsets) each -= mean;
+    }
+
+    TARE_DETAIL_COLD bias bias_of(size_t which) noexcept {
+        if (rounds() < 2) return {0, false};
+        double squares = 0;
+        double agreement = 0;
+        for (const size_t body : {size_t{0}, which}) {
+            double early[body_copies];
+            double late[body_copies];
+            find_offsets(body, 0, rounds() / 2, early);
+            find_offsets(body, rounds() / 2, rounds(), late);
+            for (size_t copy = 0; copy < body_copies; ++copy) {
+                squares += (early[copy] + late[copy]) * (early[copy] + late[copy]) / 4;
+                agreement += early[copy] * late[copy];
+            }
+        }
+        // Student's reach for the difference of two means over the copies. The risk is a tenth of
+        // the comparison's, as offsets wander between looks and are far from normal.
+        constexpr size_t freedom = 2 * (body_copies - 1);
+        return {t_reach(comparison_risk / 10, freedom) *
+                    __builtin_sqrt(squares / freedom * 2 / body_copies),
+                agreement > 0.8 * squares};
     }
 
     size_t width_;
@@ -112,7 +145,7 @@ TARE_DETAIL_NOINLINE inline void take_turn(sampler* timed, size_t count, uint64 
 TARE_DETAIL_COLD inline bool compare_bodies(sampler* timed, size_t count, bench_rig& rig,
                                             alternative* results) {
     constexpr double first_look = 6e-3;
-    constexpr size_t fewest_turns = 3 * body_copies;
+    constexpr size_t fewest_turns = 2 * body_copies;
     const double budget = budget_or(rig.settings.budget, &bench_hooks::comparison_budget, 1.5);
     const double least_threshold = rig.settings.threshold > 0 ? rig.settings.threshold : 0.005;
     const os::load_watch load;

@@ -9,7 +9,7 @@
 namespace tare::detail {
 
 /// A comparison compiles each body this many times, to see what mere placement does to it.
-inline constexpr size_t body_copies = 4;
+inline constexpr size_t body_copies = 8;
 
 struct subject {
     using run_fn = void (*)(void* body, uint64 calls, stopwatch&);
@@ -26,12 +26,17 @@ __attribute__((noinline, aligned(64))) void run_body(void* body, uint64 calls, s
     static_cast<Body*>(body)->run(calls, watch);
 }
 
-template <class Body, int Copy>
+template <class Body, size_t Copy>
 __attribute__((noinline, flatten, aligned(64))) void run_copy(void* body, uint64 calls,
                                                               stopwatch& watch) {
     static_cast<Body*>(body)->run(calls, watch);
-    int distinct = Copy;  // Or the compiler and linker would fold the copies into one.
+    size_t distinct = Copy;  // Or the compiler and linker would fold the copies into one.
     asm volatile("" : "+r"(distinct));
+}
+
+template <class Body, size_t... Copy>
+void add_copies(subject& erased, indices<Copy...>) {
+    ((erased.copies[Copy] = run_copy<Body, Copy>), ...);
 }
 
 /// A reference to one of tare's kinds of body, or a plain callable wrapped as one.
@@ -54,10 +59,7 @@ subject subject_of(Body& body) {
                    },
                    body.traits()};
     if constexpr (WithCopies) {
-        erased.copies[0] = run_copy<Body, 0>;
-        erased.copies[1] = run_copy<Body, 1>;
-        erased.copies[2] = run_copy<Body, 2>;
-        erased.copies[3] = run_copy<Body, 3>;
+        add_copies<Body>(erased, indices_below<body_copies>{});
     } else {
         erased.copies[0] = run_body<Body>;
     }

@@ -11,8 +11,9 @@ namespace tare::detail {
 
 inline constexpr uint64 gate_protocol = 1;
 
-/// The server first sends {protocol, its batch size}. Each request is {batch size, core}, and its
-/// answer {femtoseconds for one call, 1 if a check has failed}.
+/// The server is first sent {a random number, a core}, and once in its benchmark sends {protocol,
+/// its batch size}. Each request is {batch size, core}, and its answer {femtoseconds for one call,
+/// 1 if a check has failed}.
 struct gate_message {
     uint64 first;
     uint64 second;
@@ -24,6 +25,17 @@ struct gate_message {
         return ::recv(socket, this, sizeof *this, MSG_WAITALL) == sizeof *this;
     }
 };
+
+/// Call before the case runs. Data that is set up on another core would lie in another cache.
+TARE_DETAIL_COLD inline void prepare_to_serve() noexcept {
+    gate_message placing{};
+    if (!placing.receive(os::child_program::socket_number)) return;
+    const os::core_pin moved(static_cast<int>(placing.second));
+    // Where the heap happens to start must differ between processes, or it would bias them all
+    // alike.
+    static const void* heap_offset = nullptr;
+    keep(heap_offset = std::malloc(static_cast<size_t>(placing.first % 4096)));
+}
 
 /// The median of a few samples. The first is dropped, as the other program has just had the core.
 TARE_DETAIL_COLD inline double serve_turn(sampler& timed) {
@@ -41,7 +53,7 @@ TARE_DETAIL_COLD inline void serve(sampler& timed, bench_rig& rig) {
     timed.warm_up(0.2e-3);
     rig.calibrate();
     gate_message message{gate_protocol, timed.calls};
-    for (int core = -1;;) {
+    for (int core = os::current_core();;) {
         {
             // Both programs wait on one core, so they wake on it and meet the same conditions.
             // Neither is held to it while it runs, or its threads would be.

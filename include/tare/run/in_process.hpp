@@ -26,7 +26,8 @@ public:
         return all_is_well;
     }
 
-    /// A debugger gets Ctrl-C for itself, and no extra thread to look at.
+    /// A debugger gets Ctrl-C for itself, and no extra thread to look at. Nor does a served
+    /// benchmark get one: a second thread puts `malloc` on a slower path.
     TARE_DETAIL_COLD int run(bool is_debugged) noexcept {
         running = this;
         [[maybe_unused]] static const int watches_exit =
@@ -37,7 +38,7 @@ public:
         os::prepare_stack_traces();
         const os::crash_catcher crashes(on_crash, false);
         crashes_ = &crashes;
-        if (is_debugged && options_.timeout_microseconds == 0) {
+        if (options_.is_serving() || (is_debugged && options_.timeout_microseconds == 0)) {
             run_rows();
         } else {
             run_rows_watched();

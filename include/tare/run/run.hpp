@@ -39,11 +39,6 @@ TARE_DETAIL_COLD inline problem complete(run_options& options) noexcept {
     // What the user has asked to measure gets the machine to itself.
     if (options.console.always_shows_timing || options.cool_down_microseconds != 0)
         options.jobs = 1;
-    // Where the heap happens to start must differ between processes, or it would bias them all
-    // alike.
-    static const void* heap_offset = nullptr;
-    if (!options.served.empty())
-        keep(heap_offset = std::malloc(static_cast<size_t>(random_seed % 4096)));
     if (options.assets.empty() || os::is_folder(options.assets.c_str())) return {};
     return concat({"the --assets folder '", options.assets, "' ",
                    os::exists(options.assets.c_str()) ? "is not a folder" : "does not exist"});
@@ -79,6 +74,7 @@ TARE_DETAIL_COLD inline int run_here(const run_options& options, run_stream& str
 
 TARE_DETAIL_COLD inline int run_cases(run_options& options, run_stream& stream,
                                       uint64 run_number) noexcept {
+    if (options.is_serving()) prepare_to_serve();
     const bool is_debugged = os::is_being_debugged();
     options.ignores_timeouts_of_cases = is_debugged;
     if (is_debugged && !options.timeout_is_given) options.timeout_microseconds = 0;

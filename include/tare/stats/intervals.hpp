@@ -59,21 +59,23 @@ TARE_DETAIL_COLD inline double t_reach(double risk, size_t freedom) noexcept {
 }
 
 /// For the mean, with `trimmed` values left out at each end (Tukey and McLaughlin's interval;
-/// with none, Student's). Sorts the values and overwrites the ends.
+/// with none, Student's). `fitted` other figures have been estimated from the values and taken out
+/// of them. Sorts the values and overwrites the ends.
 TARE_DETAIL_COLD inline interval mean_interval(double* values, size_t count, double risk,
-                                               size_t trimmed = 0) noexcept {
+                                               size_t trimmed = 0, size_t fitted = 0) noexcept {
     sort(values, count);
     const size_t kept = count - 2 * trimmed;
     const double mean = moments(values + trimmed, kept).mean;
-    if (kept < 2) return {mean, -infinity, infinity};
+    if (kept < 2 + fitted) return {mean, -infinity, infinity};
     for (size_t i = 0; i < trimmed; ++i) {
         values[i] = values[trimmed];
         values[count - 1 - i] = values[count - 1 - trimmed];
     }
+    const size_t freedom = kept - 1 - fitted;
     const double error = moments(values, count).deviation *
                          __builtin_sqrt(static_cast<double>(count - 1) / static_cast<double>(kept) /
-                                        static_cast<double>(kept - 1));
-    const double reach = t_reach(risk, kept - 1) * error;
+                                        static_cast<double>(freedom));
+    const double reach = t_reach(risk, freedom) * error;
     return {mean, mean - reach, mean + reach};
 }
 

@@ -11,8 +11,8 @@
 #endif
 
 TARE_DATA_TEST("kernel", (const char* kind),
-               tare::values("kind",
-                            {"compute", "branchy", "allocating", "memory", "system_call"})) {
+               tare::values("kind", {"compute", "branchy", "allocating", "memory", "chasing",
+                                     "system_call"})) {
     kernels data(kind);
     int units = 1000 + EXTRA;
     tare::keep(units);

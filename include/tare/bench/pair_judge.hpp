@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// The verdict on two programs, from one ratio for each pair of their processes.
+//
+// A process has a speed of its own, from where its pages and code happen to lie, which no number
+// of samples averages out. So the pair is the unit, and the interval is over pairs. The program
+// that starts first is slower, by 5% and more; they take turns at that, and the effect is taken
+// out.
+
+#include "../os/list.hpp"
+#include "results.hpp"
+
+namespace tare::detail {
+
+class pair_judge {
+public:
+    /// `risk` is the chance of a false verdict, over all looks.
+    pair_judge(double threshold, double risk) noexcept : threshold_(threshold), risk_(risk) {}
+
+    size_t pairs() const noexcept { return logs_.size(); }
+
+    /// The logarithm of new time over old. The old program started first in the first pair.
+    void add(double log_ratio) noexcept { logs_.push_back(log_ratio); }
+
+    /// Whether the order of starting still matters so much that each pair should run for longer.
+    bool has_not_settled() noexcept {
+        return pairs() == 4 && __builtin_fabs(order_effect()) > 0.15;
+    }
+    void start_over() noexcept { logs_.clear(); }
+
+    /// Returns whether `found` is final: it is settled, or time is up and there are enough pairs.
+    TARE_DETAIL_COLD bool decide(bool is_out_of_time, alternative& found) noexcept {
+        const bool is_last = is_out_of_time && pairs() >= fewest_pairs && pairs() % 2 == 0;
+        if (pairs() != next_look_ && !is_last) return false;
+        next_look_ += next_look_ / 6 * 2 + 2;
+        const double effect = order_effect();
+        for (size_t i = 0; i < pairs(); ++i)
+            scratch_[i] = logs_[i] - (i % 2 == 0 ? effect : -effect);
+        // Trimmed, since now and then a process is far slower than its kind.
+        const size_t trimmed = pairs() >= 12 ? pairs() / 8 : 0;
+        const interval change =
+            mean_interval(scratch_.begin(), pairs(), risk_of_look(risk_, ++looks_), trimmed, 1);
+        found = {0,
+                 __builtin_exp(change.estimate),
+                 __builtin_exp(change.low),
+                 __builtin_exp(change.high),
+                 threshold_,
+                 verdict_for(change),
+                 pairs()};
+        return is_last || found.verdict != verdict::inconclusive;
+    }
+
+private:
+    static constexpr size_t fewest_pairs = 6;
+
+    /// Half the gap between the pairs of one starting order and those of the other.
+    TARE_DETAIL_COLD double order_effect() noexcept {
+        const size_t half = pairs() / 2;
+        scratch_.grow_to(pairs());
+        for (size_t i = 0; i < pairs(); ++i) scratch_[i % 2 * half + i / 2] = logs_[i];
+        return (sort_for_median(scratch_.begin(), half) -
+                sort_for_median(scratch_.begin() + half, half)) /
+               2;
+    }
+
+    /// The estimate must be past the threshold, and the interval clear of a quarter of it. Asking
+    /// that of the whole interval would take three times the pairs to see twice the threshold.
+    verdict verdict_for(const interval& change) const noexcept {
+        const double threshold = __builtin_log1p(threshold_);
+        if (change.estimate > threshold && change.low > threshold / 4) return verdict::slower;
+        if (change.estimate < -threshold && change.high < -threshold / 4) return verdict::faster;
+        return verdict_on(change, threshold);
+    }
+
+    double threshold_;
+    double risk_;
+    list<double> logs_;
+    list<double> scratch_;
+    size_t next_look_ = fewest_pairs;
+    size_t looks_ = 0;
+};
+
+}
