@@ -29,8 +29,13 @@
 #define TARE_DETAIL_NOINLINE __attribute__((noinline))
 // For small helpers of the failure path: at -O0, each function left out saves every file time.
 #define TARE_DETAIL_INLINE __attribute__((always_inline)) inline
-// Code that runs rarely: kept out of its callers, and optimised for size, which compiles faster.
+// Code that runs rarely. GCC is not even to optimise it, which takes a third off the engine's
+// build.
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) && !defined(__clang__)
+#define TARE_DETAIL_COLD __attribute__((noinline, cold, optimize("O0")))
+#else
 #define TARE_DETAIL_COLD __attribute__((noinline, cold))
+#endif
 // One copy for the whole process, even across libraries built with hidden visibility.
 #define TARE_DETAIL_SHARED __attribute__((visibility("default")))
 #define TARE_DETAIL_LIKELY(...) (__builtin_expect((__VA_ARGS__) ? 1 : 0, 1) != 0)
@@ -1736,7 +1741,7 @@ struct clock_pair {
     uint64 nanoseconds;
 
     /// Both clocks at one moment: the tightest of a few tries, in case one is interrupted.
-    TARE_DETAIL_COLD static clock_pair read() noexcept {
+    TARE_DETAIL_NOINLINE static clock_pair read() noexcept {
         clock_pair best{};
         uint64 tightest = ~uint64{0};
         for (int attempt = 0; attempt < 4; ++attempt) {
@@ -2534,12 +2539,12 @@ public:
         ::operator delete(items_);
     }
 
-    size_t size() const noexcept { return size_; }
-    bool empty() const noexcept { return size_ == 0; }
-    T* begin() const noexcept { return items_; }
-    T* end() const noexcept { return items_ + size_; }
-    T& operator[](size_t index) const noexcept { return items_[index]; }
-    T& back() const noexcept { return items_[size_ - 1]; }
+    TARE_DETAIL_INLINE size_t size() const noexcept { return size_; }
+    TARE_DETAIL_INLINE bool empty() const noexcept { return size_ == 0; }
+    TARE_DETAIL_INLINE T* begin() const noexcept { return items_; }
+    TARE_DETAIL_INLINE T* end() const noexcept { return items_ + size_; }
+    TARE_DETAIL_INLINE T& operator[](size_t index) const noexcept { return items_[index]; }
+    TARE_DETAIL_INLINE T& back() const noexcept { return items_[size_ - 1]; }
 
     TARE_DETAIL_NOINLINE void push_back(T item) noexcept {
         if (size_ == capacity_) reserve(2 * size_ + 8);
@@ -2556,7 +2561,7 @@ public:
         while (size_ > size) items_[--size_].~T();
     }
 
-    void clear() noexcept { shrink_to(0); }
+    TARE_DETAIL_INLINE void clear() noexcept { shrink_to(0); }
 
 private:
     TARE_DETAIL_COLD void reserve(size_t capacity) noexcept {
@@ -3271,7 +3276,7 @@ struct moments {
     double mean = 0;
     double deviation = 0;  ///< That of a sample; 0 for one value.
 
-    TARE_DETAIL_COLD moments(const double* values, size_t count) noexcept {
+    TARE_DETAIL_NOINLINE moments(const double* values, size_t count) noexcept {
         double squares = 0;
         for (size_t i = 0; i < count; ++i) {
             const double step = values[i] - mean;
@@ -3284,7 +3289,7 @@ struct moments {
 
 /// The chance that Student's t lies within tan(angle) * sqrt(freedom) of zero. For whole degrees
 /// of freedom this is a finite series in the angle's cosine.
-TARE_DETAIL_COLD inline double t_mass_within(double angle, size_t freedom) noexcept {
+TARE_DETAIL_NOINLINE inline double t_mass_within(double angle, size_t freedom) noexcept {
     const double cosine = __builtin_cos(angle);
     const bool is_odd = freedom % 2 != 0;
     double sum = 0;
@@ -3955,7 +3960,8 @@ public:
     double seconds_per_tick = 0;
     os::cache_evictor evictor;
 
-    TARE_DETAIL_COLD explicit bench_rig(const bench_settings& given) noexcept : settings(given) {
+    TARE_DETAIL_NOINLINE explicit bench_rig(const bench_settings& given) noexcept
+        : settings(given) {
         os::start_ticks();
         for (int attempt = 0; attempt < 32; ++attempt) {
             stopwatch watch;
@@ -4049,7 +4055,8 @@ private:
 };
 
 /// Whether a call takes no more than about two cycles, which is what the loop around it may.
-TARE_DETAIL_COLD inline bool takes_no_time(double seconds_per_call, const bench_rig& rig) noexcept {
+TARE_DETAIL_NOINLINE inline bool takes_no_time(double seconds_per_call,
+                                               const bench_rig& rig) noexcept {
     if (seconds_per_call > 5e-9) return false;
     constexpr int turns = 4096;
     double ticks = infinity;
@@ -4149,7 +4156,7 @@ private:
         return least > 1 + precision || most < 1 - precision;
     }
 
-    TARE_DETAIL_COLD void describe_sorted(bench_result& result) const noexcept {
+    TARE_DETAIL_NOINLINE void describe_sorted(bench_result& result) const noexcept {
         const double* const sorted = &sorted_[0];
         const interval middle = median_interval(sorted, count_, 0.05);
         const moments spread(sorted, count_);

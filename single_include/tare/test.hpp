@@ -29,8 +29,13 @@
 #define TARE_DETAIL_NOINLINE __attribute__((noinline))
 // For small helpers of the failure path: at -O0, each function left out saves every file time.
 #define TARE_DETAIL_INLINE __attribute__((always_inline)) inline
-// Code that runs rarely: kept out of its callers, and optimised for size, which compiles faster.
+// Code that runs rarely. GCC is not even to optimise it, which takes a third off the engine's
+// build.
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) && !defined(__clang__)
+#define TARE_DETAIL_COLD __attribute__((noinline, cold, optimize("O0")))
+#else
 #define TARE_DETAIL_COLD __attribute__((noinline, cold))
+#endif
 // One copy for the whole process, even across libraries built with hidden visibility.
 #define TARE_DETAIL_SHARED __attribute__((visibility("default")))
 #define TARE_DETAIL_LIKELY(...) (__builtin_expect((__VA_ARGS__) ? 1 : 0, 1) != 0)

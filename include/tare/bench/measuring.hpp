@@ -63,7 +63,7 @@ private:
         return least > 1 + precision || most < 1 - precision;
     }
 
-    TARE_DETAIL_COLD void describe_sorted(bench_result& result) const noexcept {
+    TARE_DETAIL_NOINLINE void describe_sorted(bench_result& result) const noexcept {
         const double* const sorted = &sorted_[0];
         const interval middle = median_interval(sorted, count_, 0.05);
         const moments spread(sorted, count_);

@@ -85,7 +85,8 @@ public:
     double seconds_per_tick = 0;
     os::cache_evictor evictor;
 
-    TARE_DETAIL_COLD explicit bench_rig(const bench_settings& given) noexcept : settings(given) {
+    TARE_DETAIL_NOINLINE explicit bench_rig(const bench_settings& given) noexcept
+        : settings(given) {
         os::start_ticks();
         for (int attempt = 0; attempt < 32; ++attempt) {
             stopwatch watch;
@@ -179,7 +180,8 @@ private:
 };
 
 /// Whether a call takes no more than about two cycles, which is what the loop around it may.
-TARE_DETAIL_COLD inline bool takes_no_time(double seconds_per_call, const bench_rig& rig) noexcept {
+TARE_DETAIL_NOINLINE inline bool takes_no_time(double seconds_per_call,
+                                               const bench_rig& rig) noexcept {
     if (seconds_per_call > 5e-9) return false;
     constexpr int turns = 4096;
     double ticks = infinity;

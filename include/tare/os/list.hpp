@@ -21,12 +21,12 @@ public:
         ::operator delete(items_);
     }
 
-    size_t size() const noexcept { return size_; }
-    bool empty() const noexcept { return size_ == 0; }
-    T* begin() const noexcept { return items_; }
-    T* end() const noexcept { return items_ + size_; }
-    T& operator[](size_t index) const noexcept { return items_[index]; }
-    T& back() const noexcept { return items_[size_ - 1]; }
+    TARE_DETAIL_INLINE size_t size() const noexcept { return size_; }
+    TARE_DETAIL_INLINE bool empty() const noexcept { return size_ == 0; }
+    TARE_DETAIL_INLINE T* begin() const noexcept { return items_; }
+    TARE_DETAIL_INLINE T* end() const noexcept { return items_ + size_; }
+    TARE_DETAIL_INLINE T& operator[](size_t index) const noexcept { return items_[index]; }
+    TARE_DETAIL_INLINE T& back() const noexcept { return items_[size_ - 1]; }
 
     TARE_DETAIL_NOINLINE void push_back(T item) noexcept {
         if (size_ == capacity_) reserve(2 * size_ + 8);
@@ -43,7 +43,7 @@ public:
         while (size_ > size) items_[--size_].~T();
     }
 
-    void clear() noexcept { shrink_to(0); }
+    TARE_DETAIL_INLINE void clear() noexcept { shrink_to(0); }
 
 private:
     TARE_DETAIL_COLD void reserve(size_t capacity) noexcept {

@@ -61,7 +61,7 @@ struct clock_pair {
     uint64 nanoseconds;
 
     /// Both clocks at one moment: the tightest of a few tries, in case one is interrupted.
-    TARE_DETAIL_COLD static clock_pair read() noexcept {
+    TARE_DETAIL_NOINLINE static clock_pair read() noexcept {
         clock_pair best{};
         uint64 tightest = ~uint64{0};
         for (int attempt = 0; attempt < 4; ++attempt) {

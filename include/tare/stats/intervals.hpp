@@ -21,7 +21,7 @@ struct moments {
     double mean = 0;
     double deviation = 0;  ///< That of a sample; 0 for one value.
 
-    TARE_DETAIL_COLD moments(const double* values, size_t count) noexcept {
+    TARE_DETAIL_NOINLINE moments(const double* values, size_t count) noexcept {
         double squares = 0;
         for (size_t i = 0; i < count; ++i) {
             const double step = values[i] - mean;
@@ -34,7 +34,7 @@ struct moments {
 
 /// The chance that Student's t lies within tan(angle) * sqrt(freedom) of zero. For whole degrees
 /// of freedom this is a finite series in the angle's cosine.
-TARE_DETAIL_COLD inline double t_mass_within(double angle, size_t freedom) noexcept {
+TARE_DETAIL_NOINLINE inline double t_mass_within(double angle, size_t freedom) noexcept {
     const double cosine = __builtin_cos(angle);
     const bool is_odd = freedom % 2 != 0;
     double sum = 0;
