@@ -81,7 +81,7 @@ def test_ids_do_not_depend_on_link_order(tmp_path: Path) -> None:
 def test_the_docs_compile_and_their_links_lead_somewhere(page: Path) -> None:
     text = page.read_text()
     snippets = re.findall(r"^```cpp\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-    source = "".join(f"#include <{name}>\n" for name in ("tare/tare.hpp", "algorithm", "random", "vector")) + "".join(snippets)
+    source = "".join(f"#include <{name}>\n" for name in ("tare/tare.hpp", "algorithm", "numeric", "random", "vector")) + "".join(snippets)
     run("g++", "-std=c++17", "-fsyntax-only", f"-I{INCLUDE.parent}", "-xc++", "-", stdin=source.encode()).expect(0)
     for target in re.findall(r"\]\(([\w./-]+\.md)", text):
         assert (page.parent / target).exists(), target

@@ -3261,7 +3261,8 @@ inline double sort_for_median(double* values, size_t count) noexcept {
 
 namespace tare::detail {
 
-inline constexpr double infinity = __builtin_huge_val();
+/// Stands for infinity, which -ffast-math takes never to occur.
+inline constexpr double unbounded = 1e250;
 
 constexpr double larger(double a, double b) noexcept { return a > b ? a : b; }
 constexpr double smaller(double a, double b) noexcept { return a < b ? a : b; }
@@ -3321,7 +3322,7 @@ TARE_DETAIL_COLD inline interval mean_interval(double* values, size_t count, dou
     sort(values, count);
     const size_t kept = count - 2 * trimmed;
     const double mean = moments(values + trimmed, kept).mean;
-    if (kept < 2 + fitted) return {mean, -infinity, infinity};
+    if (kept < 2 + fitted) return {mean, -unbounded, unbounded};
     for (size_t i = 0; i < trimmed; ++i) {
         values[i] = values[trimmed];
         values[count - 1 - i] = values[count - 1 - trimmed];
@@ -3356,7 +3357,7 @@ TARE_DETAIL_COLD inline interval median_interval(const double* sorted, size_t co
                                                  double risk) noexcept {
     const size_t rank = median_rank(count, risk);
     const double median = quantile(sorted, count, 0.5);
-    return rank == 0 ? interval{median, -infinity, infinity}
+    return rank == 0 ? interval{median, -unbounded, unbounded}
                      : interval{median, sorted[rank - 1], sorted[count - rank]};
 }
 
@@ -3430,7 +3431,7 @@ enum class verdict : unsigned char { same, faster, slower, inconclusive };
 struct alternative {
     double median = 0;  ///< Seconds for one call.
     double ratio = 1;   ///< Its time over the first's.
-    double low = 1;  ///< With `high`, an interval for the ratio; 0 and infinity if there is none.
+    double low = 1;     ///< With `high`, an interval for the ratio; 0 and huge if there is none.
     double high = 1;
     double threshold = 0;  ///< The least difference that counted, as a share.
     tare::verdict verdict = tare::verdict::same;
@@ -3565,8 +3566,8 @@ struct plain_body : body_tag {
 
 template <class Make, class Function>
 struct fresh_body : body_tag {
-    Make make;
-    Function function;
+    mutable Make make;
+    mutable Function function;
 
     static constexpr body_traits traits() noexcept { return {25e-6, 4096}; }
 
@@ -3587,12 +3588,19 @@ struct fresh_body : body_tag {
     }
 };
 
+/// Not negative and finite, judged by the bits, which -ffast-math cannot assume away.
+inline bool is_usable_time(double seconds) noexcept {
+    uint64 bits = 0;
+    __builtin_memcpy(&bits, &seconds, sizeof bits);
+    return bits >> 52 < 0x7ff;
+}
+
 template <class Duration>
 using duration_period = typename Duration::period;
 
 template <class Function>
 struct self_timed_body : body_tag {
-    Function function;
+    mutable Function function;
 
     static constexpr body_traits traits() noexcept { return {25e-6, uint64{1} << 24, true}; }
 
@@ -3610,7 +3618,7 @@ struct self_timed_body : body_tag {
                     "tare: a self-timed body returns seconds, or a std::chrono::duration");
                 seconds = static_cast<double>(function());
             }
-            watch.supplied_seconds += seconds < 0 ? -infinity : seconds;
+            watch.supplied_seconds += is_usable_time(seconds) ? seconds : -unbounded;
         }
         watch.stop();
     }
@@ -3710,9 +3718,9 @@ private:
     }
     TARE_DETAIL_USER_VALUES_END
 
-    Function function_;
+    mutable Function function_;
     size_t threads_;
-    timed_team team_;
+    mutable timed_team team_;
 };
 
 }
@@ -3919,7 +3927,7 @@ template <class Function>
 decltype(auto) as_body(Function& function) {
     if constexpr (is_object<Function> &&
                   __is_base_of(body_tag, choose<is_object<Function>, Function, int>)) {
-        return (function);
+        return const_cast<bare<Function>&>(function);  // What a body changes is mutable.
     } else {
         return plain_body<Function>{{}, function};
     }
@@ -3956,7 +3964,7 @@ private:
 class bench_rig {
 public:
     const bench_settings settings;
-    double clock_ticks = infinity;  ///< What an empty sample reads.
+    double clock_ticks = unbounded;  ///< What an empty sample reads.
     double seconds_per_tick = 0;
     os::cache_evictor evictor;
 
@@ -4004,9 +4012,7 @@ public:
         host_seconds = larger(static_cast<double>(watch.ticks) - rig_->clock_ticks, 0) *
                        rig_->seconds_per_tick / count;
         if (!traits().supplies_times) return host_seconds;
-        return watch.supplied_seconds >= 0 && watch.supplied_seconds < infinity
-                   ? watch.supplied_seconds / count
-                   : -1;
+        return watch.supplied_seconds >= 0 ? watch.supplied_seconds / count : -1;
     }
 
     /// Runs the body for at least `seconds`, and until its batch has the right size. Gives the last
@@ -4059,7 +4065,7 @@ TARE_DETAIL_NOINLINE inline bool takes_no_time(double seconds_per_call,
                                                const bench_rig& rig) noexcept {
     if (seconds_per_call > 5e-9) return false;
     constexpr int turns = 4096;
-    double ticks = infinity;
+    double ticks = unbounded;
     for (int attempt = 0; attempt < 5; ++attempt) {
         stopwatch watch;
         uint64 chain = 3;
@@ -4145,7 +4151,7 @@ private:
 
     /// Whether each of the last three blocks lies well to one side of each of the first three.
     static bool has_trend(const double (&medians)[blocks], double precision) noexcept {
-        double least = infinity;
+        double least = unbounded;
         double most = 0;
         for (size_t pair = 0; pair < 9; ++pair) {
             const double ratio =
@@ -5037,7 +5043,7 @@ TARE_DETAIL_COLD inline void write_bench_row(writer& out, text_view name,
 TARE_DETAIL_COLD inline void write_verdict(writer& out, const alternative& found) noexcept {
     write_ratio(out << verdict_names[static_cast<size_t>(found.verdict)] << ": ", found.ratio)
         << " times";
-    if (found.high >= infinity) {
+    if (found.high >= unbounded) {
         out << ", from too few samples to rule out any slowdown";
         return;
     }
@@ -5369,12 +5375,12 @@ private:
 TARE_DETAIL_NOINLINE inline void take_turn(sampler* timed, size_t count, uint64 random,
                                            buffer<double, 0>& seconds, paired_samples& into) {
     const size_t copy = into.turns() % body_copies;
-    for (size_t i = 0; i < count; ++i) seconds[i] = -infinity;
+    for (size_t i = 0; i < count; ++i) seconds[i] = -unbounded;
     bool is_usable = true;
     for (size_t left = count; left != 0; --left) {
         random = scramble(random + left);
         size_t next = 0;
-        for (uint64 skipped = random % left; seconds[next] > -infinity || skipped-- != 0;) ++next;
+        for (uint64 skipped = random % left; seconds[next] > -unbounded || skipped-- != 0;) ++next;
         seconds[next] = timed[next].sample(copy);
         is_usable = is_usable && seconds[next] >= 0;
     }
@@ -5477,7 +5483,7 @@ TARE_DETAIL_COLD inline bool run_comparison(const named_subject* bodies, size_t 
     buffered_writer<1024> console(platform::write_output);
     for (size_t i = 0; i < count; ++i) {
         if (runs_once || rig.has_failed()) {
-            results[i] = {__builtin_nan(""),    __builtin_nan(""), 0, infinity, 0,
+            results[i] = {__builtin_nan(""),    __builtin_nan(""), 0, unbounded, 0,
                           verdict::inconclusive};
             if (!runs_once) announce(bodies[i].name, settings, {});
         } else if (hooks == nullptr) {
@@ -6402,7 +6408,7 @@ TARE_DETAIL_COLD inline growth fit_growth(const double* sizes, const double* sec
         double log_power;
     } orders[] = {{"1", 0, 0},       {"log n", 0, 1}, {"sqrt n", 0.5, 0}, {"n", 1, 0},
                   {"n log n", 1, 1}, {"n^2", 2, 0},   {"n^3", 3, 0}};
-    growth best{"", 0, infinity};
+    growth best{"", 0, unbounded};
     for (const auto& order : orders) {
         for (size_t i = 0; i < count; ++i) {
             scratch[i] = __builtin_log(seconds[i]) - order.power * __builtin_log(sizes[i]) -
@@ -7612,7 +7618,7 @@ TARE_DETAIL_NOINLINE inline writer& write_string(writer& out, string_view text) 
 TARE_DETAIL_COLD inline writer& write_number(writer& out, double value) noexcept {
     char digits[32];
     const char* const end = std::to_chars(digits, digits + sizeof digits, value).ptr;
-    return __builtin_isfinite(value) != 0
+    return end[-1] <= '9' && value < unbounded
                ? out << text_view(digits, static_cast<size_t>(end - digits))
                : out << "null";
 }
@@ -10190,7 +10196,7 @@ namespace tare::detail {
 
 TARE_DETAIL_COLD inline double read_real(event_fields& fields, double units) noexcept {
     const uint64 whole = fields.number();
-    return whole == off_the_scale ? infinity : static_cast<double>(whole) / units;
+    return whole == off_the_scale ? unbounded : static_cast<double>(whole) / units;
 }
 
 TARE_DETAIL_COLD inline double read_finite(event_fields& fields, double units) noexcept {
@@ -11474,7 +11480,7 @@ private:
         } else if (is_other_machine_) {
             change.set_seconds(before.seconds.estimate, now.seconds.estimate);
             change.found = {0, now.seconds.estimate / before.seconds.estimate,
-                            0, infinity,
+                            0, unbounded,
                             0, verdict::inconclusive};
             note = "times from another machine cannot be judged";
         } else {

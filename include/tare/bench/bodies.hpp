@@ -62,8 +62,8 @@ struct plain_body : body_tag {
 
 template <class Make, class Function>
 struct fresh_body : body_tag {
-    Make make;
-    Function function;
+    mutable Make make;
+    mutable Function function;
 
     static constexpr body_traits traits() noexcept { return {25e-6, 4096}; }
 
@@ -84,12 +84,19 @@ struct fresh_body : body_tag {
     }
 };
 
+/// Not negative and finite, judged by the bits, which -ffast-math cannot assume away.
+inline bool is_usable_time(double seconds) noexcept {
+    uint64 bits = 0;
+    __builtin_memcpy(&bits, &seconds, sizeof bits);
+    return bits >> 52 < 0x7ff;
+}
+
 template <class Duration>
 using duration_period = typename Duration::period;
 
 template <class Function>
 struct self_timed_body : body_tag {
-    Function function;
+    mutable Function function;
 
     static constexpr body_traits traits() noexcept { return {25e-6, uint64{1} << 24, true}; }
 
@@ -107,7 +114,7 @@ struct self_timed_body : body_tag {
                     "tare: a self-timed body returns seconds, or a std::chrono::duration");
                 seconds = static_cast<double>(function());
             }
-            watch.supplied_seconds += seconds < 0 ? -infinity : seconds;
+            watch.supplied_seconds += is_usable_time(seconds) ? seconds : -unbounded;
         }
         watch.stop();
     }
@@ -207,9 +214,9 @@ private:
     }
     TARE_DETAIL_USER_VALUES_END
 
-    Function function_;
+    mutable Function function_;
     size_t threads_;
-    timed_team team_;
+    mutable timed_team team_;
 };
 
 }

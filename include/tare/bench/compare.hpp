@@ -51,7 +51,7 @@ TARE_DETAIL_COLD inline bool run_comparison(const named_subject* bodies, size_t 
     buffered_writer<1024> console(platform::write_output);
     for (size_t i = 0; i < count; ++i) {
         if (runs_once || rig.has_failed()) {
-            results[i] = {__builtin_nan(""),    __builtin_nan(""), 0, infinity, 0,
+            results[i] = {__builtin_nan(""),    __builtin_nan(""), 0, unbounded, 0,
                           verdict::inconclusive};
             if (!runs_once) announce(bodies[i].name, settings, {});
         } else if (hooks == nullptr) {

@@ -129,12 +129,12 @@ private:
 TARE_DETAIL_NOINLINE inline void take_turn(sampler* timed, size_t count, uint64 random,
                                            buffer<double, 0>& seconds, paired_samples& into) {
     const size_t copy = into.turns() % body_copies;
-    for (size_t i = 0; i < count; ++i) seconds[i] = -infinity;
+    for (size_t i = 0; i < count; ++i) seconds[i] = -unbounded;
     bool is_usable = true;
     for (size_t left = count; left != 0; --left) {
         random = scramble(random + left);
         size_t next = 0;
-        for (uint64 skipped = random % left; seconds[next] > -infinity || skipped-- != 0;) ++next;
+        for (uint64 skipped = random % left; seconds[next] > -unbounded || skipped-- != 0;) ++next;
         seconds[next] = timed[next].sample(copy);
         is_usable = is_usable && seconds[next] >= 0;
     }

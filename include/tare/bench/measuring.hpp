@@ -52,7 +52,7 @@ private:
 
     /// Whether each of the last three blocks lies well to one side of each of the first three.
     static bool has_trend(const double (&medians)[blocks], double precision) noexcept {
-        double least = infinity;
+        double least = unbounded;
         double most = 0;
         for (size_t pair = 0; pair < 9; ++pair) {
             const double ratio =

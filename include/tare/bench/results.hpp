@@ -63,7 +63,7 @@ enum class verdict : unsigned char { same, faster, slower, inconclusive };
 struct alternative {
     double median = 0;  ///< Seconds for one call.
     double ratio = 1;   ///< Its time over the first's.
-    double low = 1;  ///< With `high`, an interval for the ratio; 0 and infinity if there is none.
+    double low = 1;     ///< With `high`, an interval for the ratio; 0 and huge if there is none.
     double high = 1;
     double threshold = 0;  ///< The least difference that counted, as a share.
     tare::verdict verdict = tare::verdict::same;

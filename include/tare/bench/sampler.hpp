@@ -44,7 +44,7 @@ template <class Function>
 decltype(auto) as_body(Function& function) {
     if constexpr (is_object<Function> &&
                   __is_base_of(body_tag, choose<is_object<Function>, Function, int>)) {
-        return (function);
+        return const_cast<bare<Function>&>(function);  // What a body changes is mutable.
     } else {
         return plain_body<Function>{{}, function};
     }
@@ -81,7 +81,7 @@ private:
 class bench_rig {
 public:
     const bench_settings settings;
-    double clock_ticks = infinity;  ///< What an empty sample reads.
+    double clock_ticks = unbounded;  ///< What an empty sample reads.
     double seconds_per_tick = 0;
     os::cache_evictor evictor;
 
@@ -129,9 +129,7 @@ public:
         host_seconds = larger(static_cast<double>(watch.ticks) - rig_->clock_ticks, 0) *
                        rig_->seconds_per_tick / count;
         if (!traits().supplies_times) return host_seconds;
-        return watch.supplied_seconds >= 0 && watch.supplied_seconds < infinity
-                   ? watch.supplied_seconds / count
-                   : -1;
+        return watch.supplied_seconds >= 0 ? watch.supplied_seconds / count : -1;
     }
 
     /// Runs the body for at least `seconds`, and until its batch has the right size. Gives the last
@@ -184,7 +182,7 @@ TARE_DETAIL_NOINLINE inline bool takes_no_time(double seconds_per_call,
                                                const bench_rig& rig) noexcept {
     if (seconds_per_call > 5e-9) return false;
     constexpr int turns = 4096;
-    double ticks = infinity;
+    double ticks = unbounded;
     for (int attempt = 0; attempt < 5; ++attempt) {
         stopwatch watch;
         uint64 chain = 3;

@@ -106,7 +106,7 @@ TARE_DETAIL_COLD inline void write_bench_row(writer& out, text_view name,
 TARE_DETAIL_COLD inline void write_verdict(writer& out, const alternative& found) noexcept {
     write_ratio(out << verdict_names[static_cast<size_t>(found.verdict)] << ": ", found.ratio)
         << " times";
-    if (found.high >= infinity) {
+    if (found.high >= unbounded) {
         out << ", from too few samples to rule out any slowdown";
         return;
     }

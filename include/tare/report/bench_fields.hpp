@@ -10,7 +10,7 @@ namespace tare::detail {
 
 TARE_DETAIL_COLD inline double read_real(event_fields& fields, double units) noexcept {
     const uint64 whole = fields.number();
-    return whole == off_the_scale ? infinity : static_cast<double>(whole) / units;
+    return whole == off_the_scale ? unbounded : static_cast<double>(whole) / units;
 }
 
 TARE_DETAIL_COLD inline double read_finite(event_fields& fields, double units) noexcept {

@@ -4,6 +4,7 @@
 
 #include "../core/utf8.hpp"
 #include "../os/strings.hpp"
+#include "../stats/intervals.hpp"
 
 namespace tare::detail {
 
@@ -27,7 +28,7 @@ TARE_DETAIL_NOINLINE inline writer& write_string(writer& out, string_view text) 
 TARE_DETAIL_COLD inline writer& write_number(writer& out, double value) noexcept {
     char digits[32];
     const char* const end = std::to_chars(digits, digits + sizeof digits, value).ptr;
-    return __builtin_isfinite(value) != 0
+    return end[-1] <= '9' && value < unbounded
                ? out << text_view(digits, static_cast<size_t>(end - digits))
                : out << "null";
 }

@@ -210,7 +210,7 @@ private:
         } else if (is_other_machine_) {
             change.set_seconds(before.seconds.estimate, now.seconds.estimate);
             change.found = {0, now.seconds.estimate / before.seconds.estimate,
-                            0, infinity,
+                            0, unbounded,
                             0, verdict::inconclusive};
             note = "times from another machine cannot be judged";
         } else {

@@ -23,7 +23,7 @@ TARE_DETAIL_COLD inline growth fit_growth(const double* sizes, const double* sec
         double log_power;
     } orders[] = {{"1", 0, 0},       {"log n", 0, 1}, {"sqrt n", 0.5, 0}, {"n", 1, 0},
                   {"n log n", 1, 1}, {"n^2", 2, 0},   {"n^3", 3, 0}};
-    growth best{"", 0, infinity};
+    growth best{"", 0, unbounded};
     for (const auto& order : orders) {
         for (size_t i = 0; i < count; ++i) {
             scratch[i] = __builtin_log(seconds[i]) - order.power * __builtin_log(sizes[i]) -

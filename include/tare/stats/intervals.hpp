@@ -6,7 +6,8 @@
 
 namespace tare::detail {
 
-inline constexpr double infinity = __builtin_huge_val();
+/// Stands for infinity, which -ffast-math takes never to occur.
+inline constexpr double unbounded = 1e250;
 
 constexpr double larger(double a, double b) noexcept { return a > b ? a : b; }
 constexpr double smaller(double a, double b) noexcept { return a < b ? a : b; }
@@ -66,7 +67,7 @@ TARE_DETAIL_COLD inline interval mean_interval(double* values, size_t count, dou
     sort(values, count);
     const size_t kept = count - 2 * trimmed;
     const double mean = moments(values + trimmed, kept).mean;
-    if (kept < 2 + fitted) return {mean, -infinity, infinity};
+    if (kept < 2 + fitted) return {mean, -unbounded, unbounded};
     for (size_t i = 0; i < trimmed; ++i) {
         values[i] = values[trimmed];
         values[count - 1 - i] = values[count - 1 - trimmed];
@@ -101,7 +102,7 @@ TARE_DETAIL_COLD inline interval median_interval(const double* sorted, size_t co
                                                  double risk) noexcept {
     const size_t rank = median_rank(count, risk);
     const double median = quantile(sorted, count, 0.5);
-    return rank == 0 ? interval{median, -infinity, infinity}
+    return rank == 0 ? interval{median, -unbounded, unbounded}
                      : interval{median, sorted[rank - 1], sorted[count - rank]};
 }
 
