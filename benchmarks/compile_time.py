@@ -55,7 +55,9 @@ def measure() -> Iterator[Row]:
     for level, rounds in (("-O0", 15), ("-O2", 5)):
         a, b = interleaved(rounds, compiling(ours, level), compiling(theirs, level))
         yield Row(f"Compile 1,000 checks, `{level}`", a, b, "doctest", "s", 0.5)
-    yield Row("Their code at `-O2`", code_kilobytes(ours), code_kilobytes(theirs), "doctest", "kB", 0.5)
+    yield Row(
+        "Their code at `-O2`", code_kilobytes(ours), code_kilobytes(theirs), "doctest", "kB", 0.5
+    )
 
     theirs = source("include_doctest", DOCTEST)
     for header in ("test", "scope"):

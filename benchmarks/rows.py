@@ -26,7 +26,14 @@ def measure() -> Iterator[Row]:
     yield Row("Memory for those rows", peak_megabytes(*million), 16, "the limit", "MB", 1)
     junit = "--report=junit:rows.xml"
     tenth = peak_megabytes(*million, "--filter-id=0,...,99999", junit)
-    yield Row("The same with JUnit", peak_megabytes(*million, junit), tenth, "a tenth of the rows", "MB", 1.1)
+    yield Row(
+        "The same with JUnit",
+        peak_megabytes(*million, junit),
+        tenth,
+        "a tenth of the rows",
+        "MB",
+        1.1,
+    )
 
     ours, theirs = interleaved(
         101, wall_time(tare, "--case=empty"), wall_time(tare, "--case=empty", "--no-isolate")

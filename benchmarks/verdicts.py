@@ -48,18 +48,46 @@ def measure_benchmarks() -> Iterator[Row]:
         for _ in range(3):
             runs += [printed_figures(1, [program, "tare", kind]) for _ in range(7)]
             peer_runs.append(printed_figures(1, [program, "gbench", kind]))
-        seconds, peer_seconds = (statistics.median(each["seconds"] for each in side) for side in (runs, peer_runs))
-        value, peer_value = (statistics.median(each["value"] for each in side) for side in (runs, peer_runs))
-        yield Row(f"Time to a result: {label}", seconds * 1e3, peer_seconds * 1e3, "Google Benchmark", "ms", 0.007)
-        yield Row(f"Its distance from that one's: {label}", abs(value / peer_value - 1) * 100, 2, "the limit", "%", 1)
+        seconds, peer_seconds = (
+            statistics.median(each["seconds"] for each in side) for side in (runs, peer_runs)
+        )
+        value, peer_value = (
+            statistics.median(each["value"] for each in side) for side in (runs, peer_runs)
+        )
+        yield Row(
+            f"Time to a result: {label}",
+            seconds * 1e3,
+            peer_seconds * 1e3,
+            "Google Benchmark",
+            "ms",
+            0.007,
+        )
+        yield Row(
+            f"Its distance from that one's: {label}",
+            abs(value / peer_value - 1) * 100,
+            2,
+            "the limit",
+            "%",
+            1,
+        )
         spread = statistics.stdev(each["value"] for each in runs) / value * 100
-        yield Row(f"Its spread: {label}", spread, NANOBENCH_SPREAD.get(kind, 7.1), "nanobench", "%", 1)
+        yield Row(
+            f"Its spread: {label}", spread, NANOBENCH_SPREAD.get(kind, 7.1), "nanobench", "%", 1
+        )
 
 
 def sightings(what: str, trials: Trials, limit: float) -> Row:
     seen = sum(verdict == "slower" and seconds <= limit for verdict, seconds in trials)
     typical = statistics.median(seconds for _, seconds in trials)
-    return Row(f"{what} in {limit:g} s (median {typical:.3g} s)", seen, len(trials), "the runs", "", 0.95, at_least=True)
+    return Row(
+        f"{what} in {limit:g} s (median {typical:.3g} s)",
+        seen,
+        len(trials),
+        "the runs",
+        "",
+        0.95,
+        at_least=True,
+    )
 
 
 def false_alarms(what: str, trials: Trials) -> Row:
@@ -86,19 +114,34 @@ def gate_trials(program: Path, kind: str, flag: str) -> Trials:
     for _ in range(GATE_TRIALS):
         command = [str(program), f"--case=kernel@kind={kind}", "--report=json"]
         if flag.startswith("--baseline"):
-            subprocess.run([WORK / "gate_0", command[1], "--report=log:saved.log", "--log-level=none"], cwd=WORK, check=True)
+            subprocess.run(
+                [WORK / "gate_0", command[1], "--report=log:saved.log", "--log-level=none"],
+                cwd=WORK,
+                check=True,
+            )
         started = time.perf_counter()
         done = subprocess.run([*command, flag], capture_output=True, cwd=WORK, check=False)
-        found.append((json.loads(done.stdout)["changes"][0]["verdict"], time.perf_counter() - started))
+        found.append(
+            (json.loads(done.stdout)["changes"][0]["verdict"], time.perf_counter() - started)
+        )
     return found
 
 
 def measure_gate() -> Iterator[Row]:
-    builds = {extra: build(f"gate_{extra}", SOURCES / "gated_suite.cpp", f"-DEXTRA={extra}") for extra in (0, 20, 100)}
+    builds = {
+        extra: build(f"gate_{extra}", SOURCES / "gated_suite.cpp", f"-DEXTRA={extra}")
+        for extra in (0, 20, 100)
+    }
     against = f"--against={build('gate_old', SOURCES / 'gated_suite.cpp')}"
     for kind, label in conditions():
         if kind in ("compute", "memory"):
-            yield sightings(f"See 2% between builds: {label},", gate_trials(builds[20], kind, against), 0.5)
-        yield sightings(f"See 10% between builds: {label},", gate_trials(builds[100], kind, against), 2)
+            yield sightings(
+                f"See 2% between builds: {label},", gate_trials(builds[20], kind, against), 0.5
+            )
+        yield sightings(
+            f"See 10% between builds: {label},", gate_trials(builds[100], kind, against), 2
+        )
         yield false_alarms(f"between builds: {label}", gate_trials(builds[0], kind, against))
-        yield false_alarms(f"against a baseline: {label}", gate_trials(builds[0], kind, "--baseline=saved.log"))
+        yield false_alarms(
+            f"against a baseline: {label}", gate_trials(builds[0], kind, "--baseline=saved.log")
+        )

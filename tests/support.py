@@ -55,12 +55,23 @@ class Outcome:
 
 
 def run(
-    *command: Word, env: Mapping[str, str] | None = None, cwd: Path | None = None, stdin: bytes = b""
+    *command: Word,
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+    stdin: bytes = b"",
 ) -> Outcome:
     done = subprocess.run(
-        command, capture_output=True, input=stdin, env={**os.environ, **(env or {})}, cwd=cwd, timeout=600, check=False
+        command,
+        capture_output=True,
+        input=stdin,
+        env={**os.environ, **(env or {})},
+        cwd=cwd,
+        timeout=600,
+        check=False,
     )
-    return Outcome(done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace"))
+    return Outcome(
+        done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
+    )
 
 
 @functools.cache
@@ -94,7 +105,9 @@ def compiler(configuration: str = "gcc") -> list[str]:
     return [*CONFIGURATIONS[configuration], *STRICT, "-pthread", f"-I{ROOT / 'include'}"]
 
 
-def program(name: str, configuration: str = "gcc", main: str | None = "main", flags: Sequence[str] = ()) -> Path:
+def program(
+    name: str, configuration: str = "gcc", main: str | None = "main", flags: Sequence[str] = ()
+) -> Path:
     """tests/programs/NAME.cpp, linked with the file that holds `main`."""
     command = compiler(configuration)
     objects = [made_by("main.o", [*command, "-c", PROGRAMS / f"{main}.cpp"])] if main else []

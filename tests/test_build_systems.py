@@ -8,7 +8,11 @@ import pytest
 from support import ROOT, listed, need, run
 
 CONSUMER = ROOT / "tests" / "consumer"
-CROSS = ["-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++", f"-DTARE_SOURCE={ROOT}"]
+CROSS = [
+    "-DCMAKE_SYSTEM_NAME=Linux",
+    "-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++",
+    f"-DTARE_SOURCE={ROOT}",
+]
 
 
 def configure(folder: Path, *options: str, source: Path = CONSUMER) -> None:
@@ -38,11 +42,20 @@ def test_an_installed_package_with_ctest(tmp_path: Path) -> None:
     results = ctest_results(build, "-L", "names")
     assert list(results) == listed(build / "names", "--mode=all")
     assert {name: status for name, status in results.items() if status != "fail"} == {
-        "mul2": "run", "known": "run", "skipped": "notrun", "off": "disabled", "slow": "run", "ordinary": "run",
+        "mul2": "run",
+        "known": "run",
+        "skipped": "notrun",
+        "off": "disabled",
+        "slow": "run",
+        "ordinary": "run",
     }
-    assert "slow" not in ctest_entries(build, "-L", "precommit") and "slow" in ctest_entries(build, "-L", "nightly")
+    assert "slow" not in ctest_entries(build, "-L", "precommit") and "slow" in ctest_entries(
+        build, "-L", "nightly"
+    )
 
-    assert ctest_results(build, "-L", "libraries") == {f"libraries: {kind}": "fail" for kind in ("OBJECT", "SHARED", "STATIC")}
+    assert ctest_results(build, "-L", "libraries") == {
+        f"libraries: {kind}": "fail" for kind in ("OBJECT", "SHARED", "STATIC")
+    }
     assert run(build / "libraries").expect(1).out.count("context: in ") == 3
     assert run(build / "libraries", "--seed=5").expect(0).out.count("hits: ") == 3
     assert ctest_results(build, "-L", "dropped") == {"dropped: listing failed": "fail"}
@@ -50,7 +63,9 @@ def test_an_installed_package_with_ctest(tmp_path: Path) -> None:
 
     groups = ctest_entries(build, "-L", "many")
     assert len(groups) == 200 and groups[-1] == "million@rows 990000 to 999999 (nightly)"
-    assert "10000 passed" in run("ctest", "-V", "-R", "rows 990000.*nightly", cwd=build).expect(0).out
+    assert (
+        "10000 passed" in run("ctest", "-V", "-R", "rows 990000.*nightly", cwd=build).expect(0).out
+    )
 
 
 def test_a_cross_build_lists_through_its_emulator(tmp_path: Path) -> None:
@@ -62,7 +77,9 @@ def test_a_cross_build_lists_through_its_emulator(tmp_path: Path) -> None:
     assert ctest_results(tmp_path, "-R", "^mul") == {"mul*": "fail", "mul2": "run"}
 
 
-@pytest.mark.parametrize("generator, flags", [("Ninja", []), ("Ninja Multi-Config", ["-C", "Debug"])])
+@pytest.mark.parametrize(
+    "generator, flags", [("Ninja", []), ("Ninja Multi-Config", ["-C", "Debug"])]
+)
 def test_our_own_cmake_project(tmp_path: Path, generator: str, flags: list[str]) -> None:
     configure(tmp_path, "-G", generator, source=ROOT)
     run("cmake", "--build", tmp_path).expect(0)

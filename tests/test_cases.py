@@ -58,7 +58,10 @@ def test_each_row_is_found_by_its_name() -> None:
 )
 def test_modes(mode: str, ran: str, disabled: str) -> None:
     result = report(program("cases"), "--filter=modes/*", f"--mode={mode}", status=0)
-    short = {name.removeprefix("modes/").removeprefix("rows@m="): status for name, status in result.statuses.items()}
+    short = {
+        name.removeprefix("modes/").removeprefix("rows@m="): status
+        for name, status in result.statuses.items()
+    }
     assert ",".join(name for name in short if short[name] == "passed") == ran
     assert ",".join(name for name in short if short[name] != "passed") == disabled
     assert set(short.values()) <= {"passed", "disabled"}
@@ -87,7 +90,10 @@ def test_life_cycle() -> None:
         "life/skips": "set up 0;tear down\n",
     }
     assert result.measurements("life/plain")["wall_clock_time"]["samples"] == 2
-    assert (result.statuses["life/skips"], result.cases["life/skips"]["reason"]) == ("skipped", "no 2nd device")
+    assert (result.statuses["life/skips"], result.cases["life/skips"]["reason"]) == (
+        "skipped",
+        "no 2nd device",
+    )
 
 
 @pytest.mark.parametrize("configuration", ["gcc", "gcc-bare"])
@@ -136,14 +142,19 @@ def test_datasets_are_evaluated_in_the_worker() -> None:
     done = run(program("datasets"), env={"DATASET": "crashes"}).expect(2)
     assert "while evaluating the dataset of 'list': ended by SIGSEGV" in done.err
     assert "lists other rows" in run(program("datasets"), env={"DATASET": "changes"}).expect(2).err
-    assert report(program("datasets"), status=0, env={"DATASET": "skips"}).statuses["list"] == "skipped"
+    assert (
+        report(program("datasets"), status=0, env={"DATASET": "skips"}).statuses["list"]
+        == "skipped"
+    )
 
 
 def test_a_huge_dataset_is_never_walked() -> None:
     huge = {"DATASET": "huge"}
     name = "huge@m=123456789:n=987654321"
     result = report(program("datasets"), f"--case={name}", status=1, env=huge)
-    by_id = report(program("datasets"), f"--filter-id={result.cases[name]['id']}", status=1, env=huge)
+    by_id = report(
+        program("datasets"), f"--filter-id={result.cases[name]['id']}", status=1, env=huge
+    )
     assert by_id.statuses == {name: "failed"}
     run(program("datasets"), "--exclude=huge", env=huge).expect(0)
     run(program("datasets"), "--filter=z*", env=huge).expect(0)

@@ -71,7 +71,9 @@ def test_a_failure_names_its_line() -> None:
         ("overflow", "the value of worker 0 overflows its type", False),
     ],
 )
-def test_with_no_runner_a_failure_is_the_exit_status(what: str, message: str, goes_on: bool) -> None:
+def test_with_no_runner_a_failure_is_the_exit_status(
+    what: str, message: str, goes_on: bool
+) -> None:
     done = run(program("no_runner", "clang", main=None, flags=["-DNDEBUG"]), what).expect(1)
     assert done.err.startswith(f"{PROGRAMS / 'no_runner.cpp'}:") and message in done.err
     assert done.out == ("went on\ngoodbye\n" if goes_on else "")
@@ -91,7 +93,10 @@ def test_a_failure_before_the_run_fails_it() -> None:
         ("void f(bool a) { TARE_CHECK(a, true); }", "a check takes one expression"),
         ("void f(int a) { TARE_CHECK(a = 1); }", "write == to compare"),
         ('void f() { TARE_COUNT("half", 0.5); }', "a count is an integer"),
-        ('TARE_DATA_TEST("t", (int, int), tare::range("n", 0, 2)) {}', "take the dataset's columns"),
+        (
+            'TARE_DATA_TEST("t", (int, int), tare::range("n", 0, 2)) {}',
+            "take the dataset's columns",
+        ),
         ('TARE_TEST("t", 5) {}', "only options"),
     ],
 )
@@ -99,7 +104,10 @@ def test_a_failure_before_the_run_fails_it() -> None:
 def test_misuse_is_refused_with_a_hint(configuration: str, code: str, hint: str) -> None:
     need(compiler(configuration)[0])
     source = f"#include <tare/scope.hpp>\n#include <tare/test.hpp>\n{code}\n".encode()
-    assert hint in run(*compiler(configuration), "-fsyntax-only", "-xc++", "-", stdin=source).expect(1).err
+    assert (
+        hint
+        in run(*compiler(configuration), "-fsyntax-only", "-xc++", "-", stdin=source).expect(1).err
+    )
 
 
 @pytest.mark.parametrize("configuration", ["gcc", "clang"])

@@ -50,7 +50,12 @@ def test_what_cannot_be_done_exits_2(tmp_path: Path, flags: list[str], message: 
 
 @pytest.mark.parametrize(
     "flags",
-    [["--MODE=Nightly"], ["--mode", "nightly"], ["--mode= nightly\r"], ["--mode=all", "--mode=nightly", "--Log_Level=NONE"]],
+    [
+        ["--MODE=Nightly"],
+        ["--mode", "nightly"],
+        ["--mode= nightly\r"],
+        ["--mode=all", "--mode=nightly", "--Log_Level=NONE"],
+    ],
 )
 def test_flags_as_people_type_them(flags: list[str]) -> None:
     assert listed(program("cases"), *flags) == listed(program("cases"), "--mode=nightly")
@@ -58,18 +63,27 @@ def test_flags_as_people_type_them(flags: list[str]) -> None:
 
 @pytest.mark.parametrize(
     "ids, wanted",
-    [("1,5,9", [1, 5, 9]), ("1, 4,...,6", [1, 4, 5, 6]), ("...,2", [0, 1, 2]), ("9,3,...,5,4", [3, 4, 5, 9])],
+    [
+        ("1,5,9", [1, 5, 9]),
+        ("1, 4,...,6", [1, 4, 5, 6]),
+        ("...,2", [0, 1, 2]),
+        ("9,3,...,5,4", [3, 4, 5, 9]),
+    ],
 )
 def test_ids_are_given_before_any_selection(ids: str, wanted: list[int]) -> None:
     everything = listed(program("cases"), "--mode=all")
     result = report(program("cases"), "--mode=all", f"--filter-id={ids}", "--seed=1", status=0)
-    assert [(case["id"], name) for name, case in result.cases.items()] == [(i, everything[i]) for i in wanted]
+    assert [(case["id"], name) for name, case in result.cases.items()] == [
+        (i, everything[i]) for i in wanted
+    ]
     assert listed(program("cases"), "--mode=all", "--filter-id=10,...") == everything[10:]
 
 
 def test_filters() -> None:
     cases = program("cases")
-    assert listed(cases, "--filter=*n=3", "--exclude=data/*", "--exclude=*m=?:*") == ["gemm@m=64:n=3"]
+    assert listed(cases, "--filter=*n=3", "--exclude=data/*", "--exclude=*m=?:*") == [
+        "gemm@m=64:n=3"
+    ]
     assert listed(cases, "--filter=life/row", "--filter=t?p") == ["top", "life/row@n=4"]
     assert listed(cases, "--case=modes/slow") == ["modes/slow"]
     assert report(cases, "--filter=typo", "--allow-empty", status=0).cases == {}
@@ -83,8 +97,21 @@ def test_every_listed_name_runs_exactly_its_case() -> None:
 
 
 def test_the_seed_reaches_cases() -> None:
-    assert report(program("cases"), "--case=top", "--seed=13", status=1).document["context"]["seed"] == 13
-    assert len({report(program("cases"), "--case=gemm@m=1:n=1", status=0).document["context"]["seed"] for _ in range(3)}) > 1
+    assert (
+        report(program("cases"), "--case=top", "--seed=13", status=1).document["context"]["seed"]
+        == 13
+    )
+    assert (
+        len(
+            {
+                report(program("cases"), "--case=gemm@m=1:n=1", status=0).document["context"][
+                    "seed"
+                ]
+                for _ in range(3)
+            }
+        )
+        > 1
+    )
 
 
 def test_help_runs_nothing() -> None:
@@ -124,7 +151,10 @@ def test_bazel_variables(tmp_path: Path, threads: dict[str, str]) -> None:
     result = report(program("cases"), status=0, env={**variables, **threads})
     assert list(result.cases) == ["gemm@m=1:n=1", "gemm@m=7:n=3"]
     assert (tmp_path / "status").exists() and 'tests="2"' in (tmp_path / "test.xml").read_text()
-    assert "TEST_TOTAL_SHARDS" in run(program("cases"), env={**variables, "TEST_SHARD_INDEX": "3"}).expect(2).err
+    assert (
+        "TEST_TOTAL_SHARDS"
+        in run(program("cases"), env={**variables, "TEST_SHARD_INDEX": "3"}).expect(2).err
+    )
 
 
 @pytest.mark.parametrize("flag", ["--isolate", "--no-isolate"])
@@ -135,5 +165,12 @@ def test_stop_on_error_lists_the_rest(flag: str) -> None:
 
 @pytest.mark.parametrize("case, status", [("fatal", "failed"), ("throws", "crashed")])
 def test_throw_errors_stops_where_it_went_wrong(case: str, status: str) -> None:
-    result = report(program("faults"), "--throw-errors", "--case=first", f"--case={case}", "--case=last", status=-6)
+    result = report(
+        program("faults"),
+        "--throw-errors",
+        "--case=first",
+        f"--case={case}",
+        "--case=last",
+        status=-6,
+    )
     assert list(result.statuses.values()) == ["passed", status, "not_run"]

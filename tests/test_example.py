@@ -18,7 +18,9 @@ def test_every_byte_of_the_assets_is_handled(tmp_path: Path, configuration: str)
     run(example, f"--assets={tmp_path}", "--filter=*/files").expect(1)
     (tmp_path / "inner").mkdir()
     text = (ROOT / "LICENSE").read_bytes() * 30
-    size = (tmp_path / "text").write_bytes(text) + (tmp_path / "inner" / "binary").write_bytes(zlib.compress(text))
+    size = (tmp_path / "text").write_bytes(text) + (tmp_path / "inner" / "binary").write_bytes(
+        zlib.compress(text)
+    )
     result = report(example, f"--assets={tmp_path}", "--mode=all", status=0)
     assert list(result.statuses.values()) == ["passed"] * 36 + ["expected_failure"]
     for name in list(result.cases)[:-1]:

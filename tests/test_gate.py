@@ -18,7 +18,9 @@ def build(folder: Path, settings: str) -> Path:
 
 
 def verdicts(result: Report) -> dict[str, str]:
-    return {f"{each['case']}/{each['name']}": each["verdict"] for each in result.document["changes"]}
+    return {
+        f"{each['case']}/{each['name']}": each["verdict"] for each in result.document["changes"]
+    }
 
 
 def against(folder: Path, new: str, old: str, *flags: str, status: int) -> Report:
@@ -38,36 +40,76 @@ def against(folder: Path, new: str, old: str, *flags: str, status: int) -> Repor
 )
 def test_two_builds(tmp_path: Path, new: str, flags: list[str], verdict: str) -> None:
     result = against(tmp_path, new, "time=100", *flags, status=int(verdict == "slower"))
-    assert verdicts(result) == {"steady/first": "same", "steady/second": verdict, "other/third": "same"}
+    assert verdicts(result) == {
+        "steady/first": "same",
+        "steady/second": verdict,
+        "other/third": "same",
+    }
     second = result.document["changes"][1]
-    assert second["old"] == pytest.approx(1e-3) and second["ratio_low"] <= second["ratio"] <= second["ratio_high"]
+    assert (
+        second["old"] == pytest.approx(1e-3)
+        and second["ratio_low"] <= second["ratio"] <= second["ratio_high"]
+    )
 
 
 def test_inconclusive_passes_and_says_what_is_left_open(tmp_path: Path) -> None:
-    result = against(tmp_path, "noise=30", "noise=30 too", "--budget=0.001", "--case=steady", "--threshold=0.001", status=0)
+    result = against(
+        tmp_path,
+        "noise=30",
+        "noise=30 too",
+        "--budget=0.001",
+        "--case=steady",
+        "--threshold=0.001",
+        status=0,
+    )
     assert verdicts(result)["steady/second"] == "inconclusive"
     assert "cannot be ruled out" in result.out
 
 
 def test_a_slowdown_is_red_in_every_report(tmp_path: Path) -> None:
-    against(tmp_path, "time=110", "", *(f"--report={form}:{tmp_path / form}" for form in ("junit", "tap", "markdown", "log")), status=1)
+    against(
+        tmp_path,
+        "time=110",
+        "",
+        *(f"--report={form}:{tmp_path / form}" for form in ("junit", "tap", "markdown", "log")),
+        status=1,
+    )
     suite = ElementTree.parse(tmp_path / "junit").getroot()
-    assert (suite.get("tests"), suite.get("failures"), len(list(suite.iter("failure")))) == ("4", "1", 1)
+    assert (suite.get("tests"), suite.get("failures"), len(list(suite.iter("failure")))) == (
+        "4",
+        "1",
+        1,
+    )
     assert "not ok 4 - (gate) steady/second" in (tmp_path / "tap").read_text()
-    assert "| `steady/second` | **slower** | slower: 1.1000 times" in (tmp_path / "markdown").read_text()
-    assert "GATE FAILED steady/second" in run(program("faults"), f"--replay={tmp_path / 'log'}").expect(1).out
+    assert (
+        "| `steady/second` | **slower** | slower: 1.1000 times"
+        in (tmp_path / "markdown").read_text()
+    )
+    assert (
+        "GATE FAILED steady/second"
+        in run(program("faults"), f"--replay={tmp_path / 'log'}").expect(1).out
+    )
 
 
 def test_added_and_removed_are_listed_and_an_empty_match_is_no_pass(tmp_path: Path) -> None:
     found = verdicts(against(tmp_path, "renamed=1", "", status=0))
     assert (found["renamed/third"], found["other/third"]) == ("added", "removed")
-    assert "other/third" not in verdicts(against(tmp_path, "renamed=1", "", "--filter=steady", status=0))
+    assert "other/third" not in verdicts(
+        against(tmp_path, "renamed=1", "", "--filter=steady", status=0)
+    )
     for case in ("renamed", "plain"):
-        assert "nothing was compared" in against(tmp_path, "renamed=1", "", f"--case={case}", status=2).err
+        assert (
+            "nothing was compared"
+            in against(tmp_path, "renamed=1", "", f"--case={case}", status=2).err
+        )
 
 
-@pytest.mark.parametrize("new, old", [("crash=1", ""), ("", "crash=1"), ("wrong=1", ""), ("", "wrong=1")])
-def test_a_case_that_goes_wrong_on_either_side_is_no_pass(tmp_path: Path, new: str, old: str) -> None:
+@pytest.mark.parametrize(
+    "new, old", [("crash=1", ""), ("", "crash=1"), ("wrong=1", ""), ("", "wrong=1")]
+)
+def test_a_case_that_goes_wrong_on_either_side_is_no_pass(
+    tmp_path: Path, new: str, old: str
+) -> None:
     found = verdicts(against(tmp_path, new, old, status=1))
     assert (found["steady/second"], found["other/third"]) == ("crashed", "same")
 
@@ -118,10 +160,14 @@ def saved(folder: Path) -> Path:
         ("renamed=1", 0, "renamed/third", "added"),
     ],
 )
-def test_a_baseline_is_replaced_only_by_a_run_that_passes(tmp_path: Path, new: str, status: int, name: str, verdict: str) -> None:
+def test_a_baseline_is_replaced_only_by_a_run_that_passes(
+    tmp_path: Path, new: str, status: int, name: str, verdict: str
+) -> None:
     log = saved(tmp_path)
     before = log.read_bytes()
-    result = report(build(tmp_path, new), f"--baseline={log}", f"--report=log:{tmp_path}/./saved", status=status)
+    result = report(
+        build(tmp_path, new), f"--baseline={log}", f"--report=log:{tmp_path}/./saved", status=status
+    )
     assert verdicts(result)[name] == verdict and (log.read_bytes() == before) == (status != 0)
     assert ("no baseline" in result.out) == (verdict == "added")
     run(build(tmp_path, "" if status != 0 else new), f"--baseline={log}").expect(0)
@@ -131,14 +177,29 @@ def test_a_baseline_from_elsewhere_is_noticed(tmp_path: Path) -> None:
     log = saved(tmp_path)
     text = log.read_text()
     log.write_text(text.replace("|compiler|", "|compiler|other "))
-    assert "from another compiler" in report(build(tmp_path, "time=200"), f"--baseline={log}", status=1).document["notes"][0]
+    assert (
+        "from another compiler"
+        in report(build(tmp_path, "time=200"), f"--baseline={log}", status=1).document["notes"][0]
+    )
     log.write_text(text.replace("|cpu|", "|cpu|other ").replace("\n", "\r\n"))
     result = report(build(tmp_path, "time=200"), f"--baseline={log}", status=0)
-    assert "from another machine" in result.out and verdicts(result)["steady/second"] == "inconclusive"
+    assert (
+        "from another machine" in result.out and verdicts(result)["steady/second"] == "inconclusive"
+    )
     run(build(tmp_path, "cells=11"), f"--baseline={log}").expect(1)
 
 
 def test_a_replayed_log_goes_through_the_gate(tmp_path: Path) -> None:
     run(build(tmp_path, "time=200"), f"--report=log:{tmp_path / 'later'}").expect(0)
-    result = report(program("faults"), f"--replay={tmp_path / 'later'}", f"--baseline={saved(tmp_path)}", status=1)
-    assert verdicts(result) == {"steady/first": "same", "steady/second": "slower", "steady/cells": "same", "other/third": "same"}
+    result = report(
+        program("faults"),
+        f"--replay={tmp_path / 'later'}",
+        f"--baseline={saved(tmp_path)}",
+        status=1,
+    )
+    assert verdicts(result) == {
+        "steady/first": "same",
+        "steady/second": "slower",
+        "steady/cells": "same",
+        "other/third": "same",
+    }

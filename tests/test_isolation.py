@@ -6,7 +6,16 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import Report, eventually, is_running, peak_kilobytes, program, report, run, strict_json
+from support import (
+    Report,
+    eventually,
+    is_running,
+    peak_kilobytes,
+    program,
+    report,
+    run,
+    strict_json,
+)
 
 # The middle case, its status, and what its failures say.
 FAULTS = [
@@ -45,7 +54,9 @@ def around(middle: str) -> list[str]:
     return ["--case=first", f"--case={middle}", "--case=last"]
 
 
-def check_fault(tmp_path: Path, faults: Path, fault: tuple[str, str, str], env: dict[str, str]) -> None:
+def check_fault(
+    tmp_path: Path, faults: Path, fault: tuple[str, str, str], env: dict[str, str]
+) -> None:
     middle, status, text = fault
     is_red = status in ("failed", "crashed", "timed_out")
     junit = tmp_path / "junit.xml"
@@ -53,12 +64,17 @@ def check_fault(tmp_path: Path, faults: Path, fault: tuple[str, str, str], env: 
     assert result.statuses == {"first": "passed", middle: status, "last": "passed"}
     assert text in "".join(result.messages(middle)) and result.document["summary"]["errors"] == []
     suite = ElementTree.parse(junit).getroot()
-    assert (suite.get("tests"), int(suite.attrib["failures"]) + int(suite.attrib["errors"])) == ("3", is_red)
+    assert (suite.get("tests"), int(suite.attrib["failures"]) + int(suite.attrib["errors"])) == (
+        "3",
+        is_red,
+    )
 
 
 @pytest.mark.parametrize("fault", FAULTS + EXCEPTIONS, ids=lambda fault: str(fault[0]))
 @pytest.mark.parametrize("env", [{}, {"START_THREAD": "1"}], ids=["forked", "restarted"])
-def test_a_fault_costs_one_row(tmp_path: Path, fault: tuple[str, str, str], env: dict[str, str]) -> None:
+def test_a_fault_costs_one_row(
+    tmp_path: Path, fault: tuple[str, str, str], env: dict[str, str]
+) -> None:
     check_fault(tmp_path, program("faults"), fault, env)
 
 
@@ -77,12 +93,18 @@ def test_a_crash_keeps_what_came_before_it() -> None:
 
 
 def test_cases_share_state_until_a_worker_dies() -> None:
-    assert report(program("faults"), *around("fatal"), status=1).cases["last"]["output"] == "after 1"
-    assert report(program("faults"), *around("abort"), status=1).cases["last"]["output"] == "after 0"
+    assert (
+        report(program("faults"), *around("fatal"), status=1).cases["last"]["output"] == "after 1"
+    )
+    assert (
+        report(program("faults"), *around("abort"), status=1).cases["last"]["output"] == "after 0"
+    )
 
 
 def test_a_restarted_main_is_not_heard_twice() -> None:
-    done = run(program("faults"), *around("abort"), env={"START_THREAD": "1", "RUN_TWICE": "1"}).expect(1)
+    done = run(
+        program("faults"), *around("abort"), env={"START_THREAD": "1", "RUN_TWICE": "1"}
+    ).expect(1)
     assert done.out.count("main has started a thread") == 1 and done.out.count("tare: ") == 2
     assert "2 passed, 0 failed, 1 crashed" in done.out
 
@@ -98,7 +120,13 @@ def test_a_failure_after_the_last_case_fails_the_run() -> None:
 
 
 def test_a_kept_skip_excuses_no_later_case() -> None:
-    result = report(program("faults"), "--case=keeps a skip", "--case=throws a kept skip", "--case=terminates", status=1)
+    result = report(
+        program("faults"),
+        "--case=keeps a skip",
+        "--case=throws a kept skip",
+        "--case=terminates",
+        status=1,
+    )
     assert list(result.statuses.values()) == ["skipped", "crashed", "crashed"]
 
 
@@ -114,17 +142,23 @@ def test_exit_in_a_case_runs_no_static_destructor() -> None:
 
 def test_a_main_that_cannot_run_twice_runs_its_cases_itself(tmp_path: Path) -> None:
     (tmp_path / "inner").mkdir()
-    done = run(program("faults"), "--case=first", env={"START_THREAD": "1", "ENTER": "inner"}, cwd=tmp_path).expect(0)
+    done = run(
+        program("faults"), "--case=first", env={"START_THREAD": "1", "ENTER": "inner"}, cwd=tmp_path
+    ).expect(0)
     assert "running without isolation" in done.err and "exited with status 97" in done.err
 
 
 def test_a_crash_leaves_no_orphan(tmp_path: Path) -> None:
-    run(program("faults"), "--case=crashes with a child", env={"PIDS": str(tmp_path / "pids")}).expect(1)
+    run(
+        program("faults"), "--case=crashes with a child", env={"PIDS": str(tmp_path / "pids")}
+    ).expect(1)
     assert not any(map(is_running, pids_in(tmp_path / "pids")))
 
 
 def test_a_thousand_crashes() -> None:
-    assert report(program("many"), "--filter=crashes", status=1).document["summary"]["crashed"] == 1000
+    assert (
+        report(program("many"), "--filter=crashes", status=1).document["summary"]["crashed"] == 1000
+    )
 
 
 def test_time_limits() -> None:
@@ -153,17 +187,30 @@ def pids_in(path: Path) -> list[int]:
 @pytest.mark.parametrize("flag", ["--isolate", "--no-isolate"])
 def test_a_timeout_stops_children_too(tmp_path: Path, flag: str) -> None:
     env = {"PIDS": str(tmp_path / "pids")}
-    result = report(program("faults"), "--case=hangs with a child", "--timeout=0.5", flag, status=1, env=env)
+    result = report(
+        program("faults"), "--case=hangs with a child", "--timeout=0.5", flag, status=1, env=env
+    )
     assert result.statuses == {"hangs with a child": "timed_out"}
     assert eventually(lambda: not any(map(is_running, pids_in(tmp_path / "pids"))))
 
 
 @pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("flag", ["--isolate", "--no-isolate"])
-def test_an_interrupt_leaves_reports_and_no_orphan(tmp_path: Path, interrupt: signal.Signals, flag: str) -> None:
-    command = [str(program("faults")), *around("hangs with a child"), flag, "--report=json:r.json", "--report=junit:r.xml"]
+def test_an_interrupt_leaves_reports_and_no_orphan(
+    tmp_path: Path, interrupt: signal.Signals, flag: str
+) -> None:
+    command = [
+        str(program("faults")),
+        *around("hangs with a child"),
+        flag,
+        "--report=json:r.json",
+        "--report=junit:r.xml",
+    ]
     with subprocess.Popen(
-        command, cwd=tmp_path, env={"PIDS": "pids"}, stdout=subprocess.DEVNULL,
+        command,
+        cwd=tmp_path,
+        env={"PIDS": "pids"},
+        stdout=subprocess.DEVNULL,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as running:
         pids = pids_in(tmp_path / "pids")
@@ -178,7 +225,9 @@ def test_an_interrupt_leaves_reports_and_no_orphan(tmp_path: Path, interrupt: si
 
 def test_a_worker_dies_with_its_supervisor(tmp_path: Path) -> None:
     command = [str(program("faults")), "--case=hangs with a child"]
-    with subprocess.Popen(command, cwd=tmp_path, env={"PIDS": "pids"}, stdout=subprocess.DEVNULL) as running:
+    with subprocess.Popen(
+        command, cwd=tmp_path, env={"PIDS": "pids"}, stdout=subprocess.DEVNULL
+    ) as running:
         worker, child = pids_in(tmp_path / "pids")
         running.kill()
     run("kill", "-KILL", str(child))
@@ -216,5 +265,7 @@ def test_what_is_no_death() -> None:
 def test_without_isolation_there_is_still_no_false_green(
     configuration: str, middle: str, exit_status: int, statuses: list[str]
 ) -> None:
-    result = report(program("faults", configuration), "--no-isolate", *around(middle), status=exit_status)
+    result = report(
+        program("faults", configuration), "--no-isolate", *around(middle), status=exit_status
+    )
     assert list(result.statuses.values()) == ["passed", *statuses]

@@ -8,7 +8,10 @@ from support import peak_kilobytes, program, report
 @pytest.mark.parametrize("jobs", [1, 3])
 def test_output_stays_with_its_row_and_in_order(configuration: str, jobs: int) -> None:
     result = report(program("many", configuration), "--filter=prints", f"--jobs={jobs}", status=0)
-    wanted = [f"out {n}\n" * (n % 3 == 0) + f"err {n}\n" * (n % 5 == 0) + f"unfinished {n}" * (n % 7 == 0) for n in range(2000)]
+    wanted = [
+        f"out {n}\n" * (n % 3 == 0) + f"err {n}\n" * (n % 5 == 0) + f"unfinished {n}" * (n % 7 == 0)
+        for n in range(2000)
+    ]
     assert [case.get("output", "") for case in result.document["cases"]] == wanted
     assert list(result.cases) == [f"prints@n={n}" for n in range(2000)]
 
@@ -22,9 +25,13 @@ def test_jobs_give_the_verdicts_of_one(env: dict[str, str]) -> None:
 
 def overlapping_rows(*flags: str) -> set[int]:
     result = report(program("many"), "--filter=naps", "--jobs=3", *flags, status=1)
-    spans = [[int(each) for each in case["output"].split()[1:]] for case in result.document["cases"]]
+    spans = [
+        [int(each) for each in case["output"].split()[1:]] for case in result.document["cases"]
+    ]
     assert len(spans) == 24
-    return {i for i, a in enumerate(spans) for b in spans if a is not b and a[0] < b[1] and b[0] < a[1]}
+    return {
+        i for i, a in enumerate(spans) for b in spans if a is not b and a[0] < b[1] and b[0] < a[1]
+    }
 
 
 def test_nothing_runs_beside_an_exclusive_row() -> None:
@@ -38,5 +45,13 @@ def test_nothing_runs_beside_instruments_that_were_asked_for() -> None:
 
 @pytest.mark.parametrize("flag", ["--jobs=1", "--jobs=2", "--no-isolate"])
 def test_memory_does_not_grow_with_the_rows(flag: str) -> None:
-    command = [str(program("many", "clang")), "--filter=million", "--mode=all", flag, "--report=junit:/dev/null"]
-    assert peak_kilobytes(*command) < (16_000 if flag == "--jobs=2" else peak_kilobytes(*command, "--shard=1/20") + 1500)
+    command = [
+        str(program("many", "clang")),
+        "--filter=million",
+        "--mode=all",
+        flag,
+        "--report=junit:/dev/null",
+    ]
+    assert peak_kilobytes(*command) < (
+        16_000 if flag == "--jobs=2" else peak_kilobytes(*command, "--shard=1/20") + 1500
+    )

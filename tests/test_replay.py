@@ -16,8 +16,18 @@ def save(path: Path, name: str, *flags: str) -> Path:
 @pytest.mark.parametrize("name, status", [("names", 1), ("scopes", 0)])
 def test_a_replay_is_the_run(tmp_path: Path, name: str, status: int) -> None:
     forms = ["json", "junit", "tap", "log"]
-    live = run(program(name), "--iterations=3", *(f"--report={form}:{form}" for form in forms), cwd=tmp_path)
-    again = run(program("faults"), "--replay=log", *(f"--report={form}:{form}2" for form in forms), cwd=tmp_path)
+    live = run(
+        program(name),
+        "--iterations=3",
+        *(f"--report={form}:{form}" for form in forms),
+        cwd=tmp_path,
+    )
+    again = run(
+        program("faults"),
+        "--replay=log",
+        *(f"--report={form}:{form}2" for form in forms),
+        cwd=tmp_path,
+    )
     assert again.expect(status).out == live.expect(status).out
     for form in forms:
         assert (tmp_path / f"{form}2").read_bytes() == (tmp_path / form).read_bytes()
@@ -43,7 +53,10 @@ def test_a_log_as_people_save_it(tmp_path: Path, resave: str) -> None:
 
 
 def test_shards_merge_and_a_missing_one_is_named(tmp_path: Path) -> None:
-    logs = [f"--replay={save(tmp_path / str(i), 'cases', '--filter=gemm', f'--shard={i}/3')}" for i in (1, 2, 3)]
+    logs = [
+        f"--replay={save(tmp_path / str(i), 'cases', '--filter=gemm', f'--shard={i}/3')}"
+        for i in (1, 2, 3)
+    ]
     merged = report(program("faults"), *logs, status=0)
     assert sorted(case["id"] for case in merged.cases.values()) == list(range(39, 45))
     assert len(merged.document["later_runs"]) == 2
@@ -52,7 +65,10 @@ def test_shards_merge_and_a_missing_one_is_named(tmp_path: Path) -> None:
     assert "missing shard 2/3" in done.err and 'errors="1"' in done.out
     assert "missing shard 2/3" in run(program("faults"), logs[0], logs[0], logs[2]).expect(2).err
     other = save(tmp_path / "other", "cases", "--filter=data/*", "--shard=2/3")
-    assert "missing shard 2/3" in run(program("faults"), logs[0], f"--replay={other}", logs[2]).expect(2).err
+    assert (
+        "missing shard 2/3"
+        in run(program("faults"), logs[0], f"--replay={other}", logs[2]).expect(2).err
+    )
 
 
 def test_no_part_of_a_log_passes(tmp_path: Path) -> None:
@@ -60,7 +76,9 @@ def test_no_part_of_a_log_passes(tmp_path: Path) -> None:
     replay = [str(program("faults")), "--replay=-"]
     run(*replay, stdin=log).expect(0)
     for size in [*range(0, len(log) - 1, 23), len(log) - 2]:
-        assert re.search("cut off|not a tare log|lost its start", run(*replay, stdin=log[:size]).expect(2).err)
+        assert re.search(
+            "cut off|not a tare log|lost its start", run(*replay, stdin=log[:size]).expect(2).err
+        )
     assert "cut off" in run(*replay, stdin=log[: len(log) // 2] + b"\n" + log).expect(2).err
     lines = log.splitlines(keepends=True)
     starts = [i for i, line in enumerate(lines) if line.startswith(b"@tare|case|")]
@@ -69,7 +87,10 @@ def test_no_part_of_a_log_passes(tmp_path: Path) -> None:
     for lost in (0, starts[0] - 1, starts[1], starts[1] - 1):
         run(*replay, stdin=b"".join(lines[:lost] + lines[lost + 1 :])).expect(2)
         run(*replay, stdin=log + b"".join(lines[:lost] + lines[lost + 1 :])).expect(2)
-    assert "damaged at line" in run(*replay, stdin=log.replace(b"|expected_failure|", b"|passed|")).expect(2).err
+    assert (
+        "damaged at line"
+        in run(*replay, stdin=log.replace(b"|expected_failure|", b"|passed|")).expect(2).err
+    )
 
 
 @pytest.mark.parametrize(
@@ -94,9 +115,17 @@ def test_a_wrong_file_is_named(tmp_path: Path, content: bytes | None, message: s
 @pytest.mark.parametrize("env", [{}, {"START_THREAD": "1"}])
 def test_rerun_of_what_failed(tmp_path: Path, env: dict[str, str]) -> None:
     log = save(tmp_path / "log", "many", "--filter=mixed", "--seed=77")
-    result = report(program("many"), f"--rerun-failed={log}", f"--report=log:{log}", status=1, env=env)
-    assert list(result.cases) == ["mixed@n=5", "mixed@n=10", "mixed@n=20"] and result.document["context"]["seed"] == 77
-    assert "no case is named 'mixed@n=5'" in run(program("faults"), f"--rerun-failed={log}").expect(2).err
+    result = report(
+        program("many"), f"--rerun-failed={log}", f"--report=log:{log}", status=1, env=env
+    )
+    assert (
+        list(result.cases) == ["mixed@n=5", "mixed@n=10", "mixed@n=20"]
+        and result.document["context"]["seed"] == 77
+    )
+    assert (
+        "no case is named 'mixed@n=5'"
+        in run(program("faults"), f"--rerun-failed={log}").expect(2).err
+    )
     save(log, "many", "--filter=mixed", "--stop-on-error")
     assert len(report(program("many"), f"--rerun-failed={log}", status=1, env=env).cases) == 25
     log.write_bytes(log.read_bytes()[:-40])
@@ -107,7 +136,11 @@ def test_rerun_of_what_failed(tmp_path: Path, env: dict[str, str]) -> None:
 
 def test_fuzzing_finds_nothing(tmp_path: Path) -> None:
     sanitizers = ["-O1", "-g1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
-    fuzzer = made_by("fuzzer", [*compiler("clang"), *sanitizers, ROOT / "tests" / "fuzz" / "log_reader.cpp"])
+    fuzzer = made_by(
+        "fuzzer", [*compiler("clang"), *sanitizers, ROOT / "tests" / "fuzz" / "log_reader.cpp"]
+    )
     (tmp_path / "seed").write_bytes((ROOT / "tests" / "stored" / "version-1.log").read_bytes())
-    done = run(fuzzer, "-runs=20000", "-seed=1", "-close_fd_mask=3", tmp_path, cwd=tmp_path).expect(0)
+    done = run(fuzzer, "-runs=20000", "-seed=1", "-close_fd_mask=3", tmp_path, cwd=tmp_path).expect(
+        0
+    )
     assert "Done 20000 runs" in done.err

@@ -9,11 +9,15 @@ from support import BARE, PROGRAMS, ROOT, STRICT, compiler, need, run
 INCLUDE = ROOT / "include" / "tare"
 LAYERS = ["core", "check", "cases", "stats", "os", "instrument", "bench", "report", "run"]
 HEADERS = sorted(INCLUDE.rglob("*.hpp"))
-SOURCES = sorted(path for folder in ("tests", "examples", "benchmarks") for path in (ROOT / folder).rglob("*.cpp"))
+SOURCES = sorted(
+    path
+    for folder in ("tests", "examples", "benchmarks")
+    for path in (ROOT / folder).rglob("*.cpp")
+)
 
 
 def test_format_and_single_headers_are_up_to_date() -> None:
-    need("clang-format-14")
+    need("clang-format-14", "black")
     run(ROOT / "scripts" / "format", "--check").expect(0)
 
 
@@ -34,42 +38,82 @@ def test_a_layer_includes_only_those_before_it() -> None:
     for header in INCLUDE.glob("*/*.hpp"):
         for name in re.findall(r'#include "(.+)"', header.read_text()):
             layer = (header.parent / name).resolve().parent.name
-            assert LAYERS.index(layer) <= LAYERS.index(header.parent.name), f"{header} includes {name}"
+            assert LAYERS.index(layer) <= LAYERS.index(
+                header.parent.name
+            ), f"{header} includes {name}"
 
 
 @pytest.mark.parametrize("configuration", ["gcc", "clang"])
 def test_each_header_compiles_alone(configuration: str) -> None:
     need(compiler(configuration)[0])
     for header in HEADERS:
-        run(*compiler(configuration), "-fsyntax-only", "-xc++", "-", stdin=f'#include "{header}"\n'.encode()).expect(0)
+        run(
+            *compiler(configuration),
+            "-fsyntax-only",
+            "-xc++",
+            "-",
+            stdin=f'#include "{header}"\n'.encode(),
+        ).expect(0)
 
 
 def test_the_freestanding_layers_compile_for_a_microcontroller(tmp_path: Path) -> None:
     need("arm-none-eabi-g++")
-    flags = ["-std=c++17", "-mcpu=cortex-m3", "-mthumb", "-Os", "-fno-threadsafe-statics", "-DTARE_BARE_METAL", *BARE]
-    run("arm-none-eabi-g++", *flags, *STRICT, f"-I{INCLUDE.parent}", "-c", PROGRAMS / "freestanding.cpp", cwd=tmp_path).expect(0)
+    flags = [
+        "-std=c++17",
+        "-mcpu=cortex-m3",
+        "-mthumb",
+        "-Os",
+        "-fno-threadsafe-statics",
+        "-DTARE_BARE_METAL",
+        *BARE,
+    ]
+    run(
+        "arm-none-eabi-g++",
+        *flags,
+        *STRICT,
+        f"-I{INCLUDE.parent}",
+        "-c",
+        PROGRAMS / "freestanding.cpp",
+        cwd=tmp_path,
+    ).expect(0)
     wanted = run("arm-none-eabi-nm", "-Cu", tmp_path / "freestanding.o").expect(0).out
     assert "platform::write_error" in wanted
-    assert not re.search(r"alloc\b|printf|operator new|__cxa_throw|__atomic|__aeabi_read_tp", wanted)
+    assert not re.search(
+        r"alloc\b|printf|operator new|__cxa_throw|__atomic|__aeabi_read_tp", wanted
+    )
 
 
 @pytest.mark.parametrize("order", [["tare"], ["test", "scope", "tare"], ["tare", "scope", "test"]])
 def test_the_single_headers_stand_alone_and_mix(tmp_path: Path, order: list[str]) -> None:
     for name in order:
-        (tmp_path / f"{name}.hpp").write_bytes((ROOT / "single_include" / "tare" / f"{name}.hpp").read_bytes())
+        (tmp_path / f"{name}.hpp").write_bytes(
+            (ROOT / "single_include" / "tare" / f"{name}.hpp").read_bytes()
+        )
     includes = "".join(f'#include "{name}.hpp"\n' for name in order)
-    (tmp_path / "t.cpp").write_text(includes + 'TARE_TEST("t") { TARE_SCOPE("s"); TARE_CHECK(1 == 1); }\nTARE_MAIN()\n')
+    (tmp_path / "t.cpp").write_text(
+        includes + 'TARE_TEST("t") { TARE_SCOPE("s"); TARE_CHECK(1 == 1); }\nTARE_MAIN()\n'
+    )
     run("g++", "-std=c++17", *STRICT, "t.cpp", cwd=tmp_path).expect(0)
     assert "1 passed" in run(tmp_path / "a.out").expect(0).out
 
 
 def test_every_macro_is_prefixed() -> None:
-    defined = [name for header in HEADERS for name in re.findall(r"^#define (\w+)", header.read_text(), re.MULTILINE)]
+    defined = [
+        name
+        for header in HEADERS
+        for name in re.findall(r"^#define (\w+)", header.read_text(), re.MULTILINE)
+    ]
     assert "TARE_CHECK" in defined and all(name.startswith("TARE_") for name in defined)
 
 
 def test_ids_do_not_depend_on_link_order(tmp_path: Path) -> None:
-    run(*compiler(), "-flto", "-c", *(PROGRAMS / f"{name}.cpp" for name in ("main", "names", "many")), cwd=tmp_path).expect(0)
+    run(
+        *compiler(),
+        "-flto",
+        "-c",
+        *(PROGRAMS / f"{name}.cpp" for name in ("main", "names", "many")),
+        cwd=tmp_path,
+    ).expect(0)
     listings = []
     for objects in (["names.o", "many.o", "main.o"], ["main.o", "many.o", "names.o"]):
         run("g++", "-flto", *objects, cwd=tmp_path).expect(0)
@@ -77,11 +121,26 @@ def test_ids_do_not_depend_on_link_order(tmp_path: Path) -> None:
     assert listings[0] == listings[1] and listings[0].startswith("prints@n=0\n")
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda path: str(path.name))
+@pytest.mark.parametrize(
+    "page",
+    [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))],
+    ids=lambda path: str(path.name),
+)
 def test_the_docs_compile_and_their_links_lead_somewhere(page: Path) -> None:
     text = page.read_text()
     snippets = re.findall(r"^```cpp\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-    source = "".join(f"#include <{name}>\n" for name in ("tare/tare.hpp", "algorithm", "numeric", "random", "vector")) + "".join(snippets)
-    run("g++", "-std=c++17", "-fsyntax-only", f"-I{INCLUDE.parent}", "-xc++", "-", stdin=source.encode()).expect(0)
+    source = "".join(
+        f"#include <{name}>\n"
+        for name in ("tare/tare.hpp", "algorithm", "numeric", "random", "vector")
+    ) + "".join(snippets)
+    run(
+        "g++",
+        "-std=c++17",
+        "-fsyntax-only",
+        f"-I{INCLUDE.parent}",
+        "-xc++",
+        "-",
+        stdin=source.encode(),
+    ).expect(0)
     for target in re.findall(r"\]\(([\w./-]+\.md)", text):
         assert (page.parent / target).exists(), target

@@ -10,15 +10,32 @@ from support import PROGRAMS, compiler, need, program, report, run
 @pytest.mark.parametrize("env", [{}, {"START_THREAD": "1"}])
 def test_address_sanitizer(env: dict[str, str]) -> None:
     faults = program("faults", "asan")
-    report(faults, "--case=first", "--case=skips", "--case=deaths", "--case=known, on a thread", status=0, env=env)
+    report(
+        faults,
+        "--case=first",
+        "--case=skips",
+        "--case=deaths",
+        "--case=known, on a thread",
+        status=0,
+        env=env,
+    )
     result = report(faults, "--case=overflows the heap", "--case=last", status=1, env=env)
     assert list(result.statuses.values()) == ["crashed", "passed"]
     assert "heap-buffer-overflow" in result.cases["overflows the heap"]["output"]
-    assert "LeakSanitizer" in report(faults, "--case=leaks", status=1, env=env).document["summary"]["errors"][0]
+    assert (
+        "LeakSanitizer"
+        in report(faults, "--case=leaks", status=1, env=env).document["summary"]["errors"][0]
+    )
 
 
 def test_a_leak_is_seen_when_a_worker_must_leave_early() -> None:
-    result = report(program("faults", "asan"), "--case=leaks", "--case=known, on a thread", "--repeat=2", status=1)
+    result = report(
+        program("faults", "asan"),
+        "--case=leaks",
+        "--case=known, on a thread",
+        "--repeat=2",
+        status=1,
+    )
     assert any("LeakSanitizer" in each for each in result.document["summary"]["errors"])
     assert len(result.document["summary"]["errors"]) == 2
 
@@ -31,8 +48,17 @@ def test_thread_sanitizer() -> None:
 @pytest.mark.parametrize("env", [{}, {"START_THREAD": "1"}])
 def test_valgrind(env: dict[str, str]) -> None:
     need("valgrind")
-    valgrind = ["valgrind", "-q", "--leak-check=full", "--errors-for-leak-kinds=definite", "--error-exitcode=9"]
-    assert "definitely lost" not in run(*valgrind, program("faults"), "--case=first", env=env).expect(0).err
+    valgrind = [
+        "valgrind",
+        "-q",
+        "--leak-check=full",
+        "--errors-for-leak-kinds=definite",
+        "--error-exitcode=9",
+    ]
+    assert (
+        "definitely lost"
+        not in run(*valgrind, program("faults"), "--case=first", env=env).expect(0).err
+    )
     done = run(*valgrind, program("faults"), "--case=leaks", env=env)
     assert done.status != 0 and "400 bytes in 1 blocks are definitely lost" in done.err
 
@@ -44,18 +70,35 @@ def test_gdb_stops_in_the_case_and_no_limit_runs() -> None:
     if "ptrace" in done.err:
         pytest.skip("this system does not let gdb trace")
     assert "1 passed" in done.out and "without isolation, since a debugger is attached" in done.err
-    done = run("gdb", "-batch", "-ex", "run", "-ex", "bt", "--args", program("faults"), "--case=null write")
+    done = run(
+        "gdb", "-batch", "-ex", "run", "-ex", "bt", "--args", program("faults"), "--case=null write"
+    )
     assert re.search(r"#0 .*write_to_nowhere", done.out)
 
 
-@pytest.mark.parametrize("configuration, gcov", [("gcc", ["gcov"]), ("clang-20", ["llvm-cov-14", "gcov"])])
+@pytest.mark.parametrize(
+    "configuration, gcov", [("gcc", ["gcov"]), ("clang-20", ["llvm-cov-14", "gcov"])]
+)
 def test_coverage_survives_a_crash(tmp_path: Path, configuration: str, gcov: list[str]) -> None:
     need(gcov[0], compiler(configuration)[0])
-    run(*compiler(configuration), "--coverage", "-c", PROGRAMS / "faults.cpp", PROGRAMS / "main.cpp", cwd=tmp_path).expect(0)
-    run(*compiler(configuration), "--coverage", "faults.o", "main.o", "-o", "faults", cwd=tmp_path).expect(0)
+    run(
+        *compiler(configuration),
+        "--coverage",
+        "-c",
+        PROGRAMS / "faults.cpp",
+        PROGRAMS / "main.cpp",
+        cwd=tmp_path,
+    ).expect(0)
+    run(
+        *compiler(configuration), "--coverage", "faults.o", "main.o", "-o", "faults", cwd=tmp_path
+    ).expect(0)
     run("./faults", "--case=first", "--case=abort", "--case=last", cwd=tmp_path).expect(1)
     lines = run(*gcov, "--stdout", "faults.o", cwd=tmp_path).expect(0).out
-    for text, count in (("In the first worker", "1"), ("In the last worker", "1"), ("too late", "#####")):
+    for text, count in (
+        ("In the first worker", "1"),
+        ("In the last worker", "1"),
+        ("too late", "#####"),
+    ):
         assert re.search(rf"^ *{count}: *\d+:.*{text}", lines, re.MULTILINE), text
 
 

@@ -993,6 +993,7 @@ struct cells<indices<Column...>, T...> : cell<Column, T>... {
     /// Calls `function` with the columns as its arguments.
     template <class Function>
     constexpr auto apply(Function&& function) const -> decltype(function(declval<const T&>()...)) {
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it cannot follow a pack of bases.
         return function(cell<Column, T>::value...);
     }
 };
@@ -2366,6 +2367,7 @@ public:
         return *link;
     }
 
+    bool has_blind_spot() const noexcept { return blind_spots_ != 0; }
     bool any_armed() const noexcept { return load_relaxed(any_armed_); }
 
     /// Adds to `into`, if given, what was recorded since the last reset; then resets, if asked.
@@ -3179,10 +3181,9 @@ TARE_DETAIL_INLINE void keep(T&& value) noexcept {
 #else
         asm volatile("" : : "r"(value) : "memory");
 #endif
-    } else if constexpr (is_temporary && (detail::is_pointer<T> || __is_enum(detail::bare<T>))) {
-        asm volatile("" : : "r"(value) : "memory");
-    } else if constexpr (is_temporary &&
-                         detail::is_integer<detail::choose<is_temporary, T, float>>) {
+    } else if constexpr (detail::is_pointer<T> || __is_enum(T) ||
+                         (is_temporary &&
+                          detail::is_integer<detail::choose<is_temporary, T, float>>)) {
         asm volatile("" : : "r"(value) : "memory");
     } else {
         // By address, since with a copy in a register the store to `value` itself could go.
@@ -3344,7 +3345,10 @@ TARE_DETAIL_COLD inline size_t median_rank(size_t count, double risk) noexcept {
     };
     double tail = 0;
     double chance = 1;
-    for (size_t below = count / 2; chance > 1e-30; chance *= step_down(below--)) tail += chance;
+    for (size_t below = count / 2; chance > 1e-30; --below) {
+        tail += chance;
+        chance *= step_down(below);
+    }
     const double total = count % 2 == 0 ? 2 * tail - 1 : 2 * tail;
     chance = 1;
     size_t rank = count / 2 + 1;
@@ -5644,76 +5648,6 @@ private:
 }
 #endif
 
-#ifndef TARE_DETAIL_HAS_CORE_STATUS_HPP
-#define TARE_DETAIL_HAS_CORE_STATUS_HPP
-// How a case can end.
-
-namespace tare::detail {
-
-enum class status : unsigned char {
-    passed,
-    failed,
-    crashed,
-    timed_out,
-    expected_failure,
-    unexpected_pass,
-    skipped,
-    disabled,
-    not_run,
-};
-
-/// As spelt in logs and JSON, in the order of the enumeration.
-inline constexpr const char* status_names[] = {"passed",    "failed",           "crashed",
-                                               "timed_out", "expected_failure", "unexpected_pass",
-                                               "skipped",   "disabled",         "not_run"};
-inline constexpr size_t status_count = sizeof status_names / sizeof *status_names;
-
-constexpr const char* name_of(status outcome) noexcept {
-    return status_names[static_cast<size_t>(outcome)];
-}
-
-/// Whether a case that ends this way makes the run fail.
-constexpr bool went_wrong(status outcome) noexcept {
-    return outcome == status::failed || outcome == status::crashed ||
-           outcome == status::timed_out || outcome == status::unexpected_pass;
-}
-
-/// Exit statuses, in rising order of precedence.
-enum exit_status : int { all_is_well = 0, case_went_wrong = 1, not_done_as_asked = 2 };
-
-}
-#endif
-
-#ifndef TARE_DETAIL_HAS_CASES_VERDICT_HPP
-#define TARE_DETAIL_HAS_CASES_VERDICT_HPP
-// From what happened in a case to its status. Every runner uses this one rule.
-
-namespace tare::detail {
-
-struct case_facts {
-    uint64 failures = 0;
-    bool expects_failure = false;
-    bool skipped = false;
-    bool lacked_asset = false;
-    bool crashed = false;  ///< A stray exception counts.
-    bool timed_out = false;
-};
-
-constexpr status verdict_on(const case_facts& facts) noexcept {
-    // A crash, a hang and a missing file are other faults than the one an expected failure names.
-    if (facts.crashed) return status::crashed;
-    if (facts.timed_out) return status::timed_out;
-    if (facts.lacked_asset && !facts.skipped) return status::failed;
-    // A skip does not erase the failures before it.
-    if (facts.failures != 0)
-        return facts.expects_failure ? status::expected_failure : status::failed;
-    if (facts.skipped) return status::skipped;
-    return facts.expects_failure ? status::unexpected_pass : status::passed;
-}
-
-}
-#endif
-
 #ifndef TARE_DETAIL_HAS_INSTRUMENT_SCOPES_HPP
 #define TARE_DETAIL_HAS_INSTRUMENT_SCOPES_HPP
 // TARE_SCOPE, TARE_COUNT and `print_summary`.
@@ -5827,180 +5761,6 @@ inline void print_summary() {
         TARE_DETAIL_PASTE(id, _last), __VA_ARGS__)
 #endif
 
-#ifndef TARE_DETAIL_HAS_OS_SHARED_MEMORY_HPP
-#define TARE_DETAIL_HAS_OS_SHARED_MEMORY_HPP
-// Zeroed memory that forked and re-executed children share with their parent.
-
-#include <sys/mman.h>
-
-namespace tare::detail::os {
-
-class shared_memory {
-public:
-    shared_memory() = default;
-    ~shared_memory() {
-        if (bytes_ != nullptr) ::munmap(bytes_, size_);
-    }
-    shared_memory(const shared_memory&) = delete;
-    shared_memory& operator=(const shared_memory&) = delete;
-
-    /// Returns false, with `errno` set, on failure.
-    TARE_DETAIL_COLD bool create(size_t size) noexcept {
-        const int fd = ::memfd_create("tare", MFD_CLOEXEC);
-        return fd >= 0 && ::ftruncate(fd, static_cast<off_t>(size)) == 0 && attach(fd);
-    }
-
-    /// The same with no descriptor, so only for children that do not run a program anew.
-    bool create_for_forks(size_t size) noexcept { return map(size, MAP_ANONYMOUS); }
-
-    /// Takes over the descriptor of memory that a parent made.
-    TARE_DETAIL_COLD bool attach(int fd) noexcept {
-        file.reset(fd);
-        return map(static_cast<size_t>(::lseek(fd, 0, SEEK_END)), 0);
-    }
-
-    void* bytes() const noexcept { return bytes_; }
-
-    descriptor file;
-
-private:
-    TARE_DETAIL_COLD bool map(size_t size, int flags) noexcept {
-        size_ = size;
-        void* const mapped =
-            ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | flags, file.get(), 0);
-        if (mapped != MAP_FAILED) bytes_ = mapped;
-        return bytes_ != nullptr;
-    }
-
-    void* bytes_ = nullptr;
-    size_t size_ = 0;
-};
-
-}
-#endif
-
-#ifndef TARE_DETAIL_HAS_RUN_BOARD_HPP
-#define TARE_DETAIL_HAS_RUN_BOARD_HPP
-// The memory that a supervisor and its workers share. Events pass through it, and not through a
-// pipe, so that a row costs no system call and a worker's last event survives any death.
-
-#include <atomic>
-
-namespace tare::detail {
-
-/// Bytes from one writer to one reader.
-class byte_ring {
-public:
-    static constexpr size_t capacity = size_t{1} << 18;
-
-    /// Calls `wake_reader` when it is time to read, and waits while the ring is full.
-    template <class Wake>
-    void write(text_view bytes, Wake wake_reader) noexcept {
-        uint64 written = written_.load(std::memory_order_relaxed);
-        for (os::patient_wait wait; bytes.size != 0;) {
-            const auto at = static_cast<size_t>(written % capacity);
-            const uint64 used = written - read_.load(std::memory_order_acquire);
-            size_t size = bytes.size < capacity - at ? bytes.size : capacity - at;
-            if (size > capacity - used) size = static_cast<size_t>(capacity - used);
-            std::memcpy(bytes_ + at, bytes.data, size);
-            bytes = {bytes.data + size, bytes.size - size};
-            written_.store(written += size, std::memory_order_release);
-            if (size == 0 || (used < capacity / 4 && used + size >= capacity / 4)) wake_reader();
-            if (size == 0) wait.pause();
-        }
-    }
-
-    /// Appends all that is there to `text`.
-    TARE_DETAIL_COLD void read(std::string& text) noexcept {
-        const uint64 written = written_.load(std::memory_order_acquire);
-        // The writer runs code under test, which may have written over anything.
-        for (uint64 read = read_.load(std::memory_order_relaxed); written - read - 1 < capacity;) {
-            const auto at = static_cast<size_t>(read % capacity);
-            const size_t size = written - read < capacity - at ? static_cast<size_t>(written - read)
-                                                               : capacity - at;
-            text.append(bytes_ + at, size);
-            read += size;
-        }
-        read_.store(written, std::memory_order_release);
-    }
-
-private:
-    alignas(64) std::atomic<uint64> written_;
-    alignas(64) std::atomic<uint64> read_;
-    alignas(64) char bytes_[capacity];
-};
-
-/// A short text that another process reads after this one has died.
-template <size_t Capacity>
-class last_words {
-public:
-    void clear() noexcept { size_ = 0; }
-    string_view view() const noexcept { return {bytes_, size_ < Capacity ? size_ : Capacity}; }
-
-    template <class Write>
-    void set(Write write) {
-        writer out(bytes_, Capacity);
-        write(out);
-        size_ = out.buffered().size;
-    }
-
-private:
-    size_t size_;
-    char bytes_[Capacity];
-};
-
-/// What belongs to one worker, and then to its replacement.
-struct worker_slot_state {
-    /// Its time limit runs, and `tare::exclusive` waits for it.
-    std::atomic<bool> is_busy;
-    std::atomic<bool> has_attached;
-    /// It ends because it chose to: it is out of rows, or a fatal check could not unwind.
-    std::atomic<bool> is_leaving;
-    /// Taken by whichever side is emptying the pipe of what the worker printed.
-    std::atomic<bool> is_reading_output;
-    /// One more than the position that it has claimed and not ended; 0 for none.
-    std::atomic<uint64> held;
-    std::atomic<uint64> failures;
-    std::atomic<uint64> failures_in_children;
-    std::atomic<int> signal;    ///< The first that meant a crash.
-    last_words<1024> activity;  ///< Which case's dataset it is evaluating.
-    last_words<2048> cause;
-    last_words<8192> stack;
-    byte_ring events;
-};
-
-struct board {
-    pid_t supervisor;
-    size_t jobs;
-    size_t arguments_size;
-    std::atomic<int> exec_error;
-    std::atomic<uint64> plan_fingerprint;  ///< Odd once it is set.
-    /// Rows that have not begun are to be reported as not run.
-    std::atomic<bool> is_stopping;
-    /// Every row is reported, so workers may run static destructors.
-    std::atomic<bool> is_released;
-    /// One more than the worker that has the machine to itself; 0 for none.
-    std::atomic<size_t> alone;
-    /// While results pile up behind a slow row, one more than the last position that may begin.
-    std::atomic<uint64> position_limit;
-    alignas(64) std::atomic<uint64> next_position;
-
-    static size_t bytes_for(size_t jobs, size_t arguments_size) noexcept {
-        return sizeof(board) + jobs * sizeof(worker_slot_state) + arguments_size;
-    }
-
-    worker_slot_state& slot(size_t index) noexcept {
-        return reinterpret_cast<worker_slot_state*>(this + 1)[index];
-    }
-    /// The applied flags, each ending in a zero byte.
-    char* arguments() noexcept { return reinterpret_cast<char*>(&slot(jobs)); }
-};
-
-static_assert(std::atomic<uint64>::is_always_lock_free, "atomics must work between processes");
-
-}
-#endif
-
 #ifndef TARE_DETAIL_HAS_CHECK_CHECK_HPP
 #define TARE_DETAIL_HAS_CHECK_CHECK_HPP
 // TARE_CHECK, TARE_REQUIRE, and the macros that fail, skip and give context.
@@ -6044,13 +5804,18 @@ template <class T, class Other>
 using shown_as =
     choose<is_object<T>, const T&, choose<is_c_string<T> && !is_object<Other>, const void*, T>>;
 
+template <class T>
+TARE_DETAIL_INLINE const T& without_volatile(const volatile T& value) noexcept {
+    return const_cast<const T&>(value);
+}
+
 // There is one copy of this for each pair of operand types, and none for a call site. It also
 // calls as few templates as it can: at -O0 each is a function to compile.
 template <class Op, class L, class R>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<Op, L, R> both) {
     if (holds<Op, L, R>(both.left.value, both.right.value)) return true;
-    const shown_as<bare<L>, bare<R>> left = const_cast<const bare<L>&>(both.left.value);
-    const shown_as<bare<R>, bare<L>> right = const_cast<const bare<R>&>(both.right.value);
+    const shown_as<bare<L>, bare<R>> left = without_volatile(both.left.value);
+    const shown_as<bare<R>, bare<L>> right = without_volatile(both.right.value);
     const operands values{{print_erased<bare<decltype(left)>>, __builtin_addressof(left)},
                           Op::spelling,
                           {print_erased<bare<decltype(right)>>, __builtin_addressof(right)}};
@@ -6060,7 +5825,7 @@ TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<O
 template <class T>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, operand<T> one) {
     if (static_cast<bool>(static_cast<T&&>(one.value))) return true;
-    const shown_as<bare<T>, void> value = const_cast<const bare<T>&>(one.value);
+    const shown_as<bare<T>, void> value = without_volatile(one.value);
     const operands values{
         {print_erased<bare<decltype(value)>>, __builtin_addressof(value)}, nullptr, {}};
     return fail_check(file, site, {operands::write, &values});
@@ -6381,6 +6146,250 @@ TARE_DETAIL_COLD inline bool dies(void (*statement)(void*), void* context, text_
     if (!printed.empty()) instead << "\n  it printed: " << trimmed(printed);
     return false;
 }
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CORE_STATUS_HPP
+#define TARE_DETAIL_HAS_CORE_STATUS_HPP
+// How a case can end.
+
+namespace tare::detail {
+
+enum class status : unsigned char {
+    passed,
+    failed,
+    crashed,
+    timed_out,
+    expected_failure,
+    unexpected_pass,
+    skipped,
+    disabled,
+    not_run,
+};
+
+/// As spelt in logs and JSON, in the order of the enumeration.
+inline constexpr const char* status_names[] = {"passed",    "failed",           "crashed",
+                                               "timed_out", "expected_failure", "unexpected_pass",
+                                               "skipped",   "disabled",         "not_run"};
+inline constexpr size_t status_count = sizeof status_names / sizeof *status_names;
+
+constexpr const char* name_of(status outcome) noexcept {
+    return status_names[static_cast<size_t>(outcome)];
+}
+
+/// Whether a case that ends this way makes the run fail.
+constexpr bool went_wrong(status outcome) noexcept {
+    return outcome == status::failed || outcome == status::crashed ||
+           outcome == status::timed_out || outcome == status::unexpected_pass;
+}
+
+/// Exit statuses, in rising order of precedence.
+enum exit_status : int { all_is_well = 0, case_went_wrong = 1, not_done_as_asked = 2 };
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_CASES_VERDICT_HPP
+#define TARE_DETAIL_HAS_CASES_VERDICT_HPP
+// From what happened in a case to its status. Every runner uses this one rule.
+
+namespace tare::detail {
+
+struct case_facts {
+    uint64 failures = 0;
+    bool expects_failure = false;
+    bool skipped = false;
+    bool lacked_asset = false;
+    bool crashed = false;  ///< A stray exception counts.
+    bool timed_out = false;
+};
+
+constexpr status verdict_on(const case_facts& facts) noexcept {
+    // A crash, a hang and a missing file are other faults than the one an expected failure names.
+    if (facts.crashed) return status::crashed;
+    if (facts.timed_out) return status::timed_out;
+    if (facts.lacked_asset && !facts.skipped) return status::failed;
+    // A skip does not erase the failures before it.
+    if (facts.failures != 0)
+        return facts.expects_failure ? status::expected_failure : status::failed;
+    if (facts.skipped) return status::skipped;
+    return facts.expects_failure ? status::unexpected_pass : status::passed;
+}
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_OS_SHARED_MEMORY_HPP
+#define TARE_DETAIL_HAS_OS_SHARED_MEMORY_HPP
+// Zeroed memory that forked and re-executed children share with their parent.
+
+#include <sys/mman.h>
+
+namespace tare::detail::os {
+
+class shared_memory {
+public:
+    shared_memory() = default;
+    ~shared_memory() {
+        if (bytes_ != nullptr) ::munmap(bytes_, size_);
+    }
+    shared_memory(const shared_memory&) = delete;
+    shared_memory& operator=(const shared_memory&) = delete;
+
+    /// Returns false, with `errno` set, on failure.
+    TARE_DETAIL_COLD bool create(size_t size) noexcept {
+        const int fd = ::memfd_create("tare", MFD_CLOEXEC);
+        return fd >= 0 && ::ftruncate(fd, static_cast<off_t>(size)) == 0 && attach(fd);
+    }
+
+    /// The same with no descriptor, so only for children that do not run a program anew.
+    bool create_for_forks(size_t size) noexcept { return map(size, MAP_ANONYMOUS); }
+
+    /// Takes over the descriptor of memory that a parent made.
+    TARE_DETAIL_COLD bool attach(int fd) noexcept {
+        file.reset(fd);
+        return map(static_cast<size_t>(::lseek(fd, 0, SEEK_END)), 0);
+    }
+
+    void* bytes() const noexcept { return bytes_; }
+
+    descriptor file;
+
+private:
+    TARE_DETAIL_COLD bool map(size_t size, int flags) noexcept {
+        size_ = size;
+        void* const mapped =
+            ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | flags, file.get(), 0);
+        if (mapped != MAP_FAILED) bytes_ = mapped;
+        return bytes_ != nullptr;
+    }
+
+    void* bytes_ = nullptr;
+    size_t size_ = 0;
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_BOARD_HPP
+#define TARE_DETAIL_HAS_RUN_BOARD_HPP
+// The memory that a supervisor and its workers share. Events pass through it, and not through a
+// pipe, so that a row costs no system call and a worker's last event survives any death.
+
+#include <atomic>
+
+namespace tare::detail {
+
+/// Bytes from one writer to one reader.
+class byte_ring {
+public:
+    static constexpr size_t capacity = size_t{1} << 18;
+
+    /// Calls `wake_reader` when it is time to read, and waits while the ring is full.
+    template <class Wake>
+    void write(text_view bytes, Wake wake_reader) noexcept {
+        uint64 written = written_.load(std::memory_order_relaxed);
+        for (os::patient_wait wait; bytes.size != 0;) {
+            const auto at = static_cast<size_t>(written % capacity);
+            const uint64 used = written - read_.load(std::memory_order_acquire);
+            size_t size = bytes.size < capacity - at ? bytes.size : capacity - at;
+            if (size > capacity - used) size = static_cast<size_t>(capacity - used);
+            std::memcpy(bytes_ + at, bytes.data, size);
+            bytes = {bytes.data + size, bytes.size - size};
+            written_.store(written += size, std::memory_order_release);
+            if (size == 0 || (used < capacity / 4 && used + size >= capacity / 4)) wake_reader();
+            if (size == 0) wait.pause();
+        }
+    }
+
+    /// Appends all that is there to `text`.
+    TARE_DETAIL_COLD void read(std::string& text) noexcept {
+        const uint64 written = written_.load(std::memory_order_acquire);
+        // The writer runs code under test, which may have written over anything.
+        for (uint64 read = read_.load(std::memory_order_relaxed); written - read - 1 < capacity;) {
+            const auto at = static_cast<size_t>(read % capacity);
+            const size_t size = written - read < capacity - at ? static_cast<size_t>(written - read)
+                                                               : capacity - at;
+            text.append(bytes_ + at, size);
+            read += size;
+        }
+        read_.store(written, std::memory_order_release);
+    }
+
+private:
+    alignas(64) std::atomic<uint64> written_;
+    alignas(64) std::atomic<uint64> read_;
+    alignas(64) char bytes_[capacity];
+};
+
+/// A short text that another process reads after this one has died.
+template <size_t Capacity>
+class last_words {
+public:
+    void clear() noexcept { size_ = 0; }
+    string_view view() const noexcept { return {bytes_, size_ < Capacity ? size_ : Capacity}; }
+
+    template <class Write>
+    void set(Write write) {
+        writer out(bytes_, Capacity);
+        write(out);
+        size_ = out.buffered().size;
+    }
+
+private:
+    size_t size_;
+    char bytes_[Capacity];
+};
+
+/// What belongs to one worker, and then to its replacement.
+struct worker_slot_state {
+    /// Its time limit runs, and `tare::exclusive` waits for it.
+    std::atomic<bool> is_busy;
+    std::atomic<bool> has_attached;
+    /// It ends because it chose to: it is out of rows, or a fatal check could not unwind.
+    std::atomic<bool> is_leaving;
+    /// Taken by whichever side is emptying the pipe of what the worker printed.
+    std::atomic<bool> is_reading_output;
+    /// One more than the position that it has claimed and not ended; 0 for none.
+    std::atomic<uint64> held;
+    std::atomic<uint64> failures;
+    std::atomic<uint64> failures_in_children;
+    std::atomic<int> signal;    ///< The first that meant a crash.
+    last_words<1024> activity;  ///< Which case's dataset it is evaluating.
+    last_words<2048> cause;
+    last_words<8192> stack;
+    byte_ring events;
+};
+
+struct board {
+    pid_t supervisor;
+    size_t jobs;
+    size_t arguments_size;
+    std::atomic<int> exec_error;
+    std::atomic<uint64> plan_fingerprint;  ///< Odd once it is set.
+    /// Rows that have not begun are to be reported as not run.
+    std::atomic<bool> is_stopping;
+    /// Every row is reported, so workers may run static destructors.
+    std::atomic<bool> is_released;
+    /// One more than the worker that has the machine to itself; 0 for none.
+    std::atomic<size_t> alone;
+    /// While results pile up behind a slow row, one more than the last position that may begin.
+    std::atomic<uint64> position_limit;
+    alignas(64) std::atomic<uint64> next_position;
+
+    static size_t bytes_for(size_t jobs, size_t arguments_size) noexcept {
+        return sizeof(board) + jobs * sizeof(worker_slot_state) + arguments_size;
+    }
+
+    worker_slot_state& slot(size_t index) noexcept {
+        return reinterpret_cast<worker_slot_state*>(this + 1)[index];
+    }
+    /// The applied flags, each ending in a zero byte.
+    char* arguments() noexcept { return reinterpret_cast<char*>(&slot(jobs)); }
+};
+
+static_assert(std::atomic<uint64>::is_always_lock_free, "atomics must work between processes");
 
 }
 #endif
@@ -9539,12 +9548,9 @@ private:
 }
 #endif
 
-#ifndef TARE_DETAIL_HAS_RUN_EXECUTOR_HPP
-#define TARE_DETAIL_HAS_RUN_EXECUTOR_HPP
-// Runs rows and turns what they do into events. A worker and an in-process run differ only in
-// where the events go, and in what follows a case that cannot be unwound.
-
-#include <csetjmp>
+#ifndef TARE_DETAIL_HAS_RUN_ROW_RECORDER_HPP
+#define TARE_DETAIL_HAS_RUN_ROW_RECORDER_HPP
+// Begins and ends rows, and writes what becomes of them as events.
 
 namespace tare::detail {
 
@@ -9556,90 +9562,33 @@ TARE_DETAIL_COLD inline std::string timeout_message(uint64 limit_microseconds) {
         {"timed out after ", to_string(static_cast<double>(limit_microseconds) / 1e6), " s"});
 }
 
-class executor {
+class row_recorder {
 public:
-    executor(const executor&) = delete;
-    executor& operator=(const executor&) = delete;
+    row_recorder(const row_recorder&) = delete;
+    row_recorder& operator=(const row_recorder&) = delete;
 
 protected:
-    /// The hooks are plain functions, so they find their executor here.
-    static inline executor* current = nullptr;
-    static inline bool is_forked_child = false;
-
-    TARE_DETAIL_COLD executor(const run_options& options, worker_slot_state& slot)
+    TARE_DETAIL_COLD row_recorder(const run_options& options, worker_slot_state& slot)
         : options_(options),
           slot_(slot),
           plan_(options),
           iterations_(options.iterations, options.measures) {
         os::start_ticks();
-        [[maybe_unused]] static const int watches_forks =
-            ::pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
-        is_forked_child = false;
-        current = this;
-        hooks_.seed = options.seed;
-        __atomic_store_n(&active_runner, &hooks_, __ATOMIC_RELEASE);
-        earlier_terminate_ = std::set_terminate(on_terminate);
     }
+    virtual ~row_recorder() = default;
 
-    TARE_DETAIL_COLD virtual ~executor() { detach(); }
-
-    /// From here on, checks behave as in a program with no runner.
-    TARE_DETAIL_COLD void detach() noexcept {
-        __atomic_store_n(&active_runner, nullptr, __ATOMIC_RELEASE);
-        std::set_terminate(earlier_terminate_);
-    }
-
-    // All but `run_alone` are called with `lock_` held.
+    // These are called with `lock_` held.
     virtual void deliver(text_view events) = 0;
     virtual bool claim(uint64& position) = 0;
     /// The row's last event is next.
     virtual void before_end() {}
     /// The row's last event is delivered.
     virtual void after_end(status) {}
-    virtual void run_alone(bool) {}
-    /// Ends the process, since its case cannot be unwound. The row is ended by now.
-    virtual void leave() = 0;
-    /// Whether a case built without exceptions ends by a jump, where otherwise it would `leave`.
-    virtual bool jumps_out_of_cases() const = 0;
-
-    /// Evaluates the datasets and selects the rows. Only one process need look for duplicate names.
-    TARE_DETAIL_COLD problem make_plan(bool checks_names = true) {
-        problem trouble = plan_.all.gather();
-        for (size_t i = 0; i < plan_.all.cases.size() && trouble.empty(); ++i)
-            trouble = open_case(plan_.all.cases[i]);
-        if (!trouble.empty()) return trouble;
-        slot_.activity.set([](writer& out) { out << "selecting rows"; });
-        bool is_selected = false;
-        trouble = run_preparation([&] {
-            selection_trouble_ = plan_.select(checks_names);
-            is_selected = true;
-        });
-        if (trouble.empty() && !is_selected)
-            trouble =
-                concat({"a predicate or a row cannot skip its case, as a dataset expression can: ",
-                        reason_});
-        is_planning_ = false;
-        return trouble.empty() ? selection_trouble_ : trouble;
-    }
 
     TARE_DETAIL_COLD void write_plan_event() {
         event(events_, "plan") << plan_.size() << options_.shard << options_.shards
                                << plan_.fingerprint();
         events_.flush();
-    }
-
-    TARE_DETAIL_NOINLINE void run_rows() {
-        while (begin_row()) {
-            run_guarded(
-                [](void* self) {
-                    const planned_row planned = static_cast<executor*>(self)->row_;
-                    planned.from->opened->run(*planned.from->opened, planned.row);
-                },
-                this);
-            if (is_forked_child) std::_Exit(0);  // A case's own child must not run the other rows.
-            const os::held_lock held(lock_);
-            end_row();
-        }
     }
 
     /// With `lock_` held: reports rows until one is to be run, and returns whether there is one.
@@ -9718,14 +9667,6 @@ protected:
         after_end(outcome);
     }
 
-    /// Ends the row, if one is open, and then the process.
-    [[noreturn]] TARE_DETAIL_COLD void abandon_case() {
-        lock_.lock();
-        if (is_in_row_) end_row();
-        leave();
-        std::abort();
-    }
-
     bool is_on_own_thread() const noexcept {
         return ::pthread_equal(::pthread_self(), own_thread_) != 0;
     }
@@ -9733,23 +9674,22 @@ protected:
     const run_options& options_;
     worker_slot_state& slot_;
     plan plan_;
-    os::mutex
-        lock_;  ///< Guards the events and the row's state, which any thread's check may touch.
+    /// Guards the events and the row's state, which any thread's check may touch.
+    os::mutex lock_;
     buffered_writer<4096> events_{
-        [](void* self, text_view bytes) { static_cast<executor*>(self)->deliver(bytes); }, this};
+        [](void* self, text_view bytes) { static_cast<row_recorder*>(self)->deliver(bytes); },
+        this};
     os::tick_rate rate_;
     uint64 row_started_ = 0;
     uint64 timeout_ = 0;  ///< In microseconds.
     bool is_in_row_ = false;
     bool is_stopping_ = false;
-    bool is_planning_ = true;
+    iterations iterations_;
+    planned_row row_{};
+    case_facts facts_;
+    std::string reason_;
 
 private:
-    bool begin_row() {
-        const os::held_lock held(lock_);
-        return begin_row_locked();
-    }
-
     TARE_DETAIL_COLD void cool_down() noexcept {
         owes_cool_down_ = false;
         os::sleep_for(options_.cool_down_microseconds);
@@ -9809,6 +9749,106 @@ private:
                                       " check(s) failed in a child process, as its output shows"}));
     }
 
+    bool owes_cool_down_ = false;
+    const char* expected_because_ = nullptr;
+    const listed_case* placed_case_ = nullptr;
+    std::string place_;
+    pthread_t own_thread_ = ::pthread_self();
+};
+
+}
+#endif
+
+#ifndef TARE_DETAIL_HAS_RUN_EXECUTOR_HPP
+#define TARE_DETAIL_HAS_RUN_EXECUTOR_HPP
+// Runs users' code, and answers the hooks that it calls. A worker and an in-process run differ only
+// in where the events go, and in what follows a case that cannot be unwound.
+
+#include <csetjmp>
+
+namespace tare::detail {
+
+class executor : protected row_recorder {
+protected:
+    /// The hooks are plain functions, so they find their executor here.
+    static inline executor* current = nullptr;
+    static inline bool is_forked_child = false;
+
+    TARE_DETAIL_COLD executor(const run_options& options, worker_slot_state& slot)
+        : row_recorder(options, slot) {
+        [[maybe_unused]] static const int watches_forks =
+            ::pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+        is_forked_child = false;
+        current = this;
+        hooks_.seed = options.seed;
+        __atomic_store_n(&active_runner, &hooks_, __ATOMIC_RELEASE);
+        earlier_terminate_ = std::set_terminate(on_terminate);
+    }
+
+    TARE_DETAIL_COLD ~executor() override { detach(); }
+
+    /// From here on, checks behave as in a program with no runner.
+    TARE_DETAIL_COLD void detach() noexcept {
+        __atomic_store_n(&active_runner, nullptr, __ATOMIC_RELEASE);
+        std::set_terminate(earlier_terminate_);
+    }
+
+    virtual void run_alone(bool) {}
+    /// Ends the process, since its case cannot be unwound. The row is ended by now.
+    virtual void leave() = 0;
+    /// Whether a case built without exceptions ends by a jump, where otherwise it would `leave`.
+    virtual bool jumps_out_of_cases() const = 0;
+
+    /// Evaluates the datasets and selects the rows. Only one process need look for duplicate names.
+    TARE_DETAIL_COLD problem make_plan(bool checks_names = true) {
+        problem trouble = plan_.all.gather();
+        for (size_t i = 0; i < plan_.all.cases.size() && trouble.empty(); ++i)
+            trouble = open_case(plan_.all.cases[i]);
+        if (!trouble.empty()) return trouble;
+        slot_.activity.set([](writer& out) { out << "selecting rows"; });
+        bool is_selected = false;
+        trouble = run_preparation([&] {
+            selection_trouble_ = plan_.select(checks_names);
+            is_selected = true;
+        });
+        if (trouble.empty() && !is_selected)
+            trouble =
+                concat({"a predicate or a row cannot skip its case, as a dataset expression can: ",
+                        reason_});
+        is_planning_ = false;
+        return trouble.empty() ? selection_trouble_ : trouble;
+    }
+
+    TARE_DETAIL_NOINLINE void run_rows() {
+        while (begin_row()) {
+            run_guarded(
+                [](void* self) {
+                    const planned_row planned = static_cast<executor*>(self)->row_;
+                    planned.from->opened->run(*planned.from->opened, planned.row);
+                },
+                this);
+            if (is_forked_child) std::_Exit(0);  // A case's own child must not run the other rows.
+            const os::held_lock held(lock_);
+            end_row();
+        }
+    }
+
+    /// Ends the row, if one is open, and then the process.
+    [[noreturn]] TARE_DETAIL_COLD void abandon_case() {
+        lock_.lock();
+        if (is_in_row_) end_row();
+        leave();
+        std::abort();
+    }
+
+    bool is_planning_ = true;
+
+private:
+    bool begin_row() {
+        const os::held_lock held(lock_);
+        return begin_row_locked();
+    }
+
     TARE_DETAIL_COLD problem open_case(listed_case& each) {
         slot_.activity.set(
             [&](writer& out) { out << "evaluating the dataset of '" << each.name << '\''; });
@@ -9833,8 +9873,7 @@ private:
         const probe* const outer_scope = open_scope;
         has_asked_to_end_ = false;
         case_ended::in_flight = 0;
-        if (_setjmp(escape_) ==
-            0) {  // NOLINT(cert-err52-cpp): the only way out without exceptions.
+        if (_setjmp(escape_) == 0) {
             const bool has_returned = os::call_catching(
                 body, options_.throw_errors ? nullptr : on_stray_exception, context);
             if (!has_returned && !has_asked_to_end_)
@@ -9844,6 +9883,7 @@ private:
         // The jump has skipped the destructors that would have done this.
         context_line::innermost = outer_context;
         while (open_scope != outer_scope && open_scope->parent != nullptr) close_scope(*open_scope);
+        while (probes.has_blind_spot()) probes.mark_blind_spot(false);
     }
 
     TARE_DETAIL_COLD static void on_stray_exception(void*) {
@@ -9979,22 +10019,13 @@ private:
         [](bool wanted) { current->run_alone(wanted); },
         &bench_hooks_,
         0};
-    iterations iterations_;
-    planned_row row_{};
-    case_facts facts_;
     bool has_asked_to_end_ = false;
-    bool owes_cool_down_ = false;
-    std::string reason_;
-    const char* expected_because_ = nullptr;
-    const listed_case* placed_case_ = nullptr;
-    std::string place_;
     /// Absolute, since a case may change the working folder.
     std::string assets_folder_ =
         os::absolute_path(options_.assets.empty() ? "." : options_.assets.c_str());
     text_pool asset_paths_;
     problem planning_trouble_;
     problem selection_trouble_;
-    pthread_t own_thread_ = ::pthread_self();
     std::jmp_buf escape_{};
     std::terminate_handler earlier_terminate_ = nullptr;
 };
@@ -11194,7 +11225,9 @@ public:
     problem gap;
 
     /// Entries are then no longer in the order they ran, and `find` works.
-    TARE_DETAIL_COLD void index() noexcept { sort<entry, by_key>(entries.begin(), entries.size()); }
+    TARE_DETAIL_COLD void index() const noexcept {
+        sort<entry, by_key>(entries.begin(), entries.size());
+    }
 
     /// Of several alike, as after `--repeat`, the first.
     TARE_DETAIL_COLD entry* find(string_view case_name, string_view name, kind is) const noexcept {

@@ -993,6 +993,7 @@ struct cells<indices<Column...>, T...> : cell<Column, T>... {
     /// Calls `function` with the columns as its arguments.
     template <class Function>
     constexpr auto apply(Function&& function) const -> decltype(function(declval<const T&>()...)) {
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it cannot follow a pack of bases.
         return function(cell<Column, T>::value...);
     }
 };
@@ -1911,13 +1912,18 @@ template <class T, class Other>
 using shown_as =
     choose<is_object<T>, const T&, choose<is_c_string<T> && !is_object<Other>, const void*, T>>;
 
+template <class T>
+TARE_DETAIL_INLINE const T& without_volatile(const volatile T& value) noexcept {
+    return const_cast<const T&>(value);
+}
+
 // There is one copy of this for each pair of operand types, and none for a call site. It also
 // calls as few templates as it can: at -O0 each is a function to compile.
 template <class Op, class L, class R>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<Op, L, R> both) {
     if (holds<Op, L, R>(both.left.value, both.right.value)) return true;
-    const shown_as<bare<L>, bare<R>> left = const_cast<const bare<L>&>(both.left.value);
-    const shown_as<bare<R>, bare<L>> right = const_cast<const bare<R>&>(both.right.value);
+    const shown_as<bare<L>, bare<R>> left = without_volatile(both.left.value);
+    const shown_as<bare<R>, bare<L>> right = without_volatile(both.right.value);
     const operands values{{print_erased<bare<decltype(left)>>, __builtin_addressof(left)},
                           Op::spelling,
                           {print_erased<bare<decltype(right)>>, __builtin_addressof(right)}};
@@ -1927,7 +1933,7 @@ TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, comparison<O
 template <class T>
 TARE_DETAIL_NOINLINE bool check(const char* file, const char* site, operand<T> one) {
     if (static_cast<bool>(static_cast<T&&>(one.value))) return true;
-    const shown_as<bare<T>, void> value = const_cast<const bare<T>&>(one.value);
+    const shown_as<bare<T>, void> value = without_volatile(one.value);
     const operands values{
         {print_erased<bare<decltype(value)>>, __builtin_addressof(value)}, nullptr, {}};
     return fail_check(file, site, {operands::write, &values});

@@ -97,8 +97,12 @@ TARE_TEST("doubts") {
     tare::bench(
         "empty", [] {}, tare::budget(0.05));
     tare::bench("function", plain_function, tare::budget(0.05));
-    tare::bench(
-        "cold", [&] { return ++calls; }, tare::cold_cache, tare::budget(0.05));
+    const auto slowly_made = [] {
+        std::this_thread::sleep_for(2ms);
+        return 0;
+    };
+    tare::bench("one call a sample", tare::fresh(slowly_made, [](int& input) { return input; }),
+                tare::budget(0.05));
     const auto start = std::chrono::steady_clock::now();
     tare::bench("drifting", tare::self_timed([&] {
                     return time +
@@ -138,7 +142,7 @@ TARE_TEST("fresh inputs") {
 }
 
 TARE_TEST("cold cache") {
-    std::vector<std::size_t> next(1024 * 8);
+    std::vector<std::size_t> next(8192);
     for (std::size_t i = 0; i < 1024; ++i) next[i * 8] = (i * 613 + 1) % 1024 * 8;
     const auto chase = [&] {
         std::size_t at = 0;

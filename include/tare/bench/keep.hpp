@@ -20,10 +20,9 @@ TARE_DETAIL_INLINE void keep(T&& value) noexcept {
 #else
         asm volatile("" : : "r"(value) : "memory");
 #endif
-    } else if constexpr (is_temporary && (detail::is_pointer<T> || __is_enum(detail::bare<T>))) {
-        asm volatile("" : : "r"(value) : "memory");
-    } else if constexpr (is_temporary &&
-                         detail::is_integer<detail::choose<is_temporary, T, float>>) {
+    } else if constexpr (detail::is_pointer<T> || __is_enum(T) ||
+                         (is_temporary &&
+                          detail::is_integer<detail::choose<is_temporary, T, float>>)) {
         asm volatile("" : : "r"(value) : "memory");
     } else {
         // By address, since with a copy in a register the store to `value` itself could go.

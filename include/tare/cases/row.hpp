@@ -25,6 +25,7 @@ struct cells<indices<Column...>, T...> : cell<Column, T>... {
     /// Calls `function` with the columns as its arguments.
     template <class Function>
     constexpr auto apply(Function&& function) const -> decltype(function(declval<const T&>()...)) {
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it cannot follow a pack of bases.
         return function(cell<Column, T>::value...);
     }
 };

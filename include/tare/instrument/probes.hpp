@@ -67,6 +67,7 @@ public:
         return *link;
     }
 
+    bool has_blind_spot() const noexcept { return blind_spots_ != 0; }
     bool any_armed() const noexcept { return load_relaxed(any_armed_); }
 
     /// Adds to `into`, if given, what was recorded since the last reset; then resets, if asked.

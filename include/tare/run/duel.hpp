@@ -4,6 +4,7 @@
 
 #include "../bench/pair_judge.hpp"
 #include "../bench/serving.hpp"
+#include "../core/hash.hpp"
 #include "../report/results.hpp"
 
 namespace tare::detail {

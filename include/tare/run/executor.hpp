@@ -1,44 +1,25 @@
 // SPDX-License-Identifier: MIT
 #pragma once
-// Runs rows and turns what they do into events. A worker and an in-process run differ only in
-// where the events go, and in what follows a case that cannot be unwound.
+// Runs users' code, and answers the hooks that it calls. A worker and an in-process run differ only
+// in where the events go, and in what follows a case that cannot be unwound.
 
 #include <csetjmp>
 
 #include "../bench/runner_link.hpp"
-#include "../cases/verdict.hpp"
 #include "../instrument/scopes.hpp"
-#include "board.hpp"
 #include "death_test.hpp"
-#include "iterations.hpp"
-#include "plan.hpp"
+#include "row_recorder.hpp"
 
 namespace tare::detail {
 
-/// Further failures of one case are counted, but not described.
-inline constexpr uint64 most_described_failures = 100;
-
-TARE_DETAIL_COLD inline std::string timeout_message(uint64 limit_microseconds) {
-    return concat(
-        {"timed out after ", to_string(static_cast<double>(limit_microseconds) / 1e6), " s"});
-}
-
-class executor {
-public:
-    executor(const executor&) = delete;
-    executor& operator=(const executor&) = delete;
-
+class executor : protected row_recorder {
 protected:
     /// The hooks are plain functions, so they find their executor here.
     static inline executor* current = nullptr;
     static inline bool is_forked_child = false;
 
     TARE_DETAIL_COLD executor(const run_options& options, worker_slot_state& slot)
-        : options_(options),
-          slot_(slot),
-          plan_(options),
-          iterations_(options.iterations, options.measures) {
-        os::start_ticks();
+        : row_recorder(options, slot) {
         [[maybe_unused]] static const int watches_forks =
             ::pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
         is_forked_child = false;
@@ -48,7 +29,7 @@ protected:
         earlier_terminate_ = std::set_terminate(on_terminate);
     }
 
-    TARE_DETAIL_COLD virtual ~executor() { detach(); }
+    TARE_DETAIL_COLD ~executor() override { detach(); }
 
     /// From here on, checks behave as in a program with no runner.
     TARE_DETAIL_COLD void detach() noexcept {
@@ -56,13 +37,6 @@ protected:
         std::set_terminate(earlier_terminate_);
     }
 
-    // All but `run_alone` are called with `lock_` held.
-    virtual void deliver(text_view events) = 0;
-    virtual bool claim(uint64& position) = 0;
-    /// The row's last event is next.
-    virtual void before_end() {}
-    /// The row's last event is delivered.
-    virtual void after_end(status) {}
     virtual void run_alone(bool) {}
     /// Ends the process, since its case cannot be unwound. The row is ended by now.
     virtual void leave() = 0;
@@ -89,12 +63,6 @@ protected:
         return trouble.empty() ? selection_trouble_ : trouble;
     }
 
-    TARE_DETAIL_COLD void write_plan_event() {
-        event(events_, "plan") << plan_.size() << options_.shard << options_.shards
-                               << plan_.fingerprint();
-        events_.flush();
-    }
-
     TARE_DETAIL_NOINLINE void run_rows() {
         while (begin_row()) {
             run_guarded(
@@ -109,82 +77,6 @@ protected:
         }
     }
 
-    /// With `lock_` held: reports rows until one is to be run, and returns whether there is one.
-    TARE_DETAIL_NOINLINE bool begin_row_locked() {
-        for (uint64 position = 0; claim(position);) {
-            row_ = plan_[position];
-            const marks row_marks = row_.from->marks_of(row_.row);
-            if (owes_cool_down_ && !is_stopping_) cool_down();
-            write_case_event(position, row_marks);
-            const char* const disabled =
-                options_.mode != run_mode::disabled ? row_marks.disabled : nullptr;
-            if (disabled != nullptr) {
-                write_end_event(status::disabled, 0, disabled);
-            } else if (is_stopping_) {
-                write_end_event(status::not_run, 0, "the run was stopped");
-            } else if (row_.from->opened == nullptr) {
-                end_row_without_dataset();
-            } else {
-                facts_.expects_failure = row_marks.expected_failure != nullptr;
-                expected_because_ = row_marks.expected_failure;
-                events_.flush();
-                is_in_row_ = true;
-                owes_cool_down_ = options_.cool_down_microseconds != 0;
-                row_started_ = os::ticks();
-                return true;
-            }
-        }
-        return false;
-    }
-
-    /// With `lock_` held.
-    TARE_DETAIL_NOINLINE void end_row() {
-        const auto ticks = static_cast<int64>(os::ticks() - row_started_);
-        const auto nanoseconds = static_cast<uint64>(ticks > 0 ? rate_.nanoseconds(ticks) : 0);
-        before_end();
-        if (slot_.failures_in_children.load(std::memory_order_relaxed) != 0)
-            note_failures_in_children();
-        // A row can also overrun by too little for anyone to have stopped it.
-        if (timeout_ != 0 && nanoseconds / 1000 > timeout_ && !facts_.crashed && !facts_.timed_out)
-            note_timeout();
-        const status outcome = verdict_on(facts_);
-        if (outcome == status::unexpected_pass) note_unexpected_pass();
-        // The case's own thread may be adding to them, if another has come to end the case.
-        if (is_on_own_thread()) iterations_.write_events(events_, rate_);
-        const bool as_expected =
-            outcome == status::expected_failure || outcome == status::unexpected_pass;
-        write_end_event(outcome, nanoseconds,
-                        as_expected                 ? expected_because_
-                        : outcome == status::failed ? ""
-                                                    : string_view(reason_));
-    }
-
-    /// With `lock_` held: records a crash or a timeout. The first line of `cause` is the reason.
-    TARE_DETAIL_COLD void note_fault(bool case_facts::*fault, string_view cause) {
-        facts_.*fault = true;
-        write_failure_of_case(cause);
-        reason_ = take_until(cause, '\n');
-    }
-
-    TARE_DETAIL_COLD void note_timeout() {
-        note_fault(&case_facts::timed_out, timeout_message(timeout_));
-    }
-
-    TARE_DETAIL_COLD void write_error_event(exit_status exit, string_view message) {
-        event(events_, "error") << static_cast<int>(exit) << message;
-        events_.flush();
-    }
-
-    TARE_DETAIL_NOINLINE void write_end_event(status outcome, uint64 nanoseconds,
-                                              string_view reason) {
-        event(events_, "end") << name_of(outcome) << nanoseconds << facts_.failures
-                              << (facts_.lacked_asset ? 1 : 0) << reason;
-        events_.flush();
-        is_in_row_ = false;
-        is_stopping_ = is_stopping_ || (options_.stop_on_error && went_wrong(outcome));
-        after_end(outcome);
-    }
-
     /// Ends the row, if one is open, and then the process.
     [[noreturn]] TARE_DETAIL_COLD void abandon_case() {
         lock_.lock();
@@ -193,87 +85,12 @@ protected:
         std::abort();
     }
 
-    bool is_on_own_thread() const noexcept {
-        return ::pthread_equal(::pthread_self(), own_thread_) != 0;
-    }
-
-    const run_options& options_;
-    worker_slot_state& slot_;
-    plan plan_;
-    os::mutex
-        lock_;  ///< Guards the events and the row's state, which any thread's check may touch.
-    buffered_writer<4096> events_{
-        [](void* self, text_view bytes) { static_cast<executor*>(self)->deliver(bytes); }, this};
-    os::tick_rate rate_;
-    uint64 row_started_ = 0;
-    uint64 timeout_ = 0;  ///< In microseconds.
-    bool is_in_row_ = false;
-    bool is_stopping_ = false;
     bool is_planning_ = true;
 
 private:
     bool begin_row() {
         const os::held_lock held(lock_);
         return begin_row_locked();
-    }
-
-    TARE_DETAIL_COLD void cool_down() noexcept {
-        owes_cool_down_ = false;
-        os::sleep_for(options_.cool_down_microseconds);
-    }
-
-    void write_case_event(uint64 position, const marks& row_marks) {
-        facts_ = {};
-        reason_.clear();
-        slot_.failures.store(0, std::memory_order_relaxed);
-        iterations_.start_row();
-        const bool has_own_limit = row_marks.timeout >= 0 && !options_.ignores_timeouts_of_cases;
-        timeout_ = !has_own_limit            ? options_.timeout_microseconds
-                   : row_marks.timeout < 1e9 ? static_cast<uint64>(row_marks.timeout * 1e6 + 0.999)
-                                             : 0;
-        const char* const mode_name = row_marks.run_in == mode::nightly     ? "nightly"
-                                      : row_marks.run_in == mode::precommit ? "precommit"
-                                                                            : "";
-        const string_view name = plan_.name_of(row_);
-        (event(events_, "case") << position << row_.id() << name << mode_name)
-                .encoded(encoded_place())
-            << timeout_;
-    }
-
-    /// The file and line are the same for all the rows of a case, so they are encoded once.
-    text_view encoded_place() {
-        if (placed_case_ != row_.from) encode_place();
-        return place_;
-    }
-
-    TARE_DETAIL_COLD void encode_place() {
-        placed_case_ = row_.from;
-        place_.clear();
-        string_writer out(place_);
-        event::write_field(out, row_.from->source->file);
-        out << row_.from->source->line << '|';
-    }
-
-    TARE_DETAIL_COLD void end_row_without_dataset() {
-        facts_.lacked_asset = row_.from->lacks_asset;
-        facts_.skipped = !(facts_.lacked_asset && options_.error_on_missing_assets);
-        if (!facts_.skipped) write_failure_of_case(row_.from->skip_reason);
-        write_end_event(verdict_on(facts_), 0, row_.from->skip_reason);
-    }
-
-    TARE_DETAIL_COLD void write_failure_of_case(string_view message) {
-        ++facts_.failures;
-        event(events_, "failure") << row_.from->source->file << row_.from->source->line << message;
-    }
-
-    TARE_DETAIL_COLD void note_unexpected_pass() {
-        write_failure_of_case(
-            concat({"the case passed, but is marked as an expected failure: ", expected_because_}));
-    }
-
-    TARE_DETAIL_COLD void note_failures_in_children() {
-        write_failure_of_case(concat({slot_.failures_in_children.exchange(0),
-                                      " check(s) failed in a child process, as its output shows"}));
     }
 
     TARE_DETAIL_COLD problem open_case(listed_case& each) {
@@ -300,8 +117,7 @@ private:
         const probe* const outer_scope = open_scope;
         has_asked_to_end_ = false;
         case_ended::in_flight = 0;
-        if (_setjmp(escape_) ==
-            0) {  // NOLINT(cert-err52-cpp): the only way out without exceptions.
+        if (_setjmp(escape_) == 0) {
             const bool has_returned = os::call_catching(
                 body, options_.throw_errors ? nullptr : on_stray_exception, context);
             if (!has_returned && !has_asked_to_end_)
@@ -311,6 +127,7 @@ private:
         // The jump has skipped the destructors that would have done this.
         context_line::innermost = outer_context;
         while (open_scope != outer_scope && open_scope->parent != nullptr) close_scope(*open_scope);
+        while (probes.has_blind_spot()) probes.mark_blind_spot(false);
     }
 
     TARE_DETAIL_COLD static void on_stray_exception(void*) {
@@ -446,22 +263,13 @@ private:
         [](bool wanted) { current->run_alone(wanted); },
         &bench_hooks_,
         0};
-    iterations iterations_;
-    planned_row row_{};
-    case_facts facts_;
     bool has_asked_to_end_ = false;
-    bool owes_cool_down_ = false;
-    std::string reason_;
-    const char* expected_because_ = nullptr;
-    const listed_case* placed_case_ = nullptr;
-    std::string place_;
     /// Absolute, since a case may change the working folder.
     std::string assets_folder_ =
         os::absolute_path(options_.assets.empty() ? "." : options_.assets.c_str());
     text_pool asset_paths_;
     problem planning_trouble_;
     problem selection_trouble_;
-    pthread_t own_thread_ = ::pthread_self();
     std::jmp_buf escape_{};
     std::terminate_handler earlier_terminate_ = nullptr;
 };

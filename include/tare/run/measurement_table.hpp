@@ -27,7 +27,9 @@ public:
     problem gap;
 
     /// Entries are then no longer in the order they ran, and `find` works.
-    TARE_DETAIL_COLD void index() noexcept { sort<entry, by_key>(entries.begin(), entries.size()); }
+    TARE_DETAIL_COLD void index() const noexcept {
+        sort<entry, by_key>(entries.begin(), entries.size());
+    }
 
     /// Of several alike, as after `--repeat`, the first.
     TARE_DETAIL_COLD entry* find(string_view case_name, string_view name, kind is) const noexcept {

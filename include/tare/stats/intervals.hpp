@@ -89,7 +89,10 @@ TARE_DETAIL_COLD inline size_t median_rank(size_t count, double risk) noexcept {
     };
     double tail = 0;
     double chance = 1;
-    for (size_t below = count / 2; chance > 1e-30; chance *= step_down(below--)) tail += chance;
+    for (size_t below = count / 2; chance > 1e-30; --below) {
+        tail += chance;
+        chance *= step_down(below);
+    }
     const double total = count % 2 == 0 ? 2 * tail - 1 : 2 * tail;
     chance = 1;
     size_t rank = count / 2 + 1;

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+// Begins and ends rows, and writes what becomes of them as events.
+
+#include "../cases/verdict.hpp"
+#include "board.hpp"
+#include "iterations.hpp"
+#include "plan.hpp"
+
+namespace tare::detail {
+
+/// Further failures of one case are counted, but not described.
+inline constexpr uint64 most_described_failures = 100;
+
+TARE_DETAIL_COLD inline std::string timeout_message(uint64 limit_microseconds) {
+    return concat(
+        {"timed out after ", to_string(static_cast<double>(limit_microseconds) / 1e6), " s"});
+}
+
+class row_recorder {
+public:
+    row_recorder(const row_recorder&) = delete;
+    row_recorder& operator=(const row_recorder&) = delete;
+
+protected:
+    TARE_DETAIL_COLD row_recorder(const run_options& options, worker_slot_state& slot)
+        : options_(options),
+          slot_(slot),
+          plan_(options),
+          iterations_(options.iterations, options.measures) {
+        os::start_ticks();
+    }
+    virtual ~row_recorder() = default;
+
+    // These are called with `lock_` held.
+    virtual void deliver(text_view events) = 0;
+    virtual bool claim(uint64& position) = 0;
+    /// The row's last event is next.
+    virtual void before_end() {}
+    /// The row's last event is delivered.
+    virtual void after_end(status) {}
+
+    TARE_DETAIL_COLD void write_plan_event() {
+        event(events_, "plan") << plan_.size() << options_.shard << options_.shards
+                               << plan_.fingerprint();
+        events_.flush();
+    }
+
+    /// With `lock_` held: reports rows until one is to be run, and returns whether there is one.
+    TARE_DETAIL_NOINLINE bool begin_row_locked() {
+        for (uint64 position = 0; claim(position);) {
+            row_ = plan_[position];
+            const marks row_marks = row_.from->marks_of(row_.row);
+            if (owes_cool_down_ && !is_stopping_) cool_down();
+            write_case_event(position, row_marks);
+            const char* const disabled =
+                options_.mode != run_mode::disabled ? row_marks.disabled : nullptr;
+            if (disabled != nullptr) {
+                write_end_event(status::disabled, 0, disabled);
+            } else if (is_stopping_) {
+                write_end_event(status::not_run, 0, "the run was stopped");
+            } else if (row_.from->opened == nullptr) {
+                end_row_without_dataset();
+            } else {
+                facts_.expects_failure = row_marks.expected_failure != nullptr;
+                expected_because_ = row_marks.expected_failure;
+                events_.flush();
+                is_in_row_ = true;
+                owes_cool_down_ = options_.cool_down_microseconds != 0;
+                row_started_ = os::ticks();
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /// With `lock_` held.
+    TARE_DETAIL_NOINLINE void end_row() {
+        const auto ticks = static_cast<int64>(os::ticks() - row_started_);
+        const auto nanoseconds = static_cast<uint64>(ticks > 0 ? rate_.nanoseconds(ticks) : 0);
+        before_end();
+        if (slot_.failures_in_children.load(std::memory_order_relaxed) != 0)
+            note_failures_in_children();
+        // A row can also overrun by too little for anyone to have stopped it.
+        if (timeout_ != 0 && nanoseconds / 1000 > timeout_ && !facts_.crashed && !facts_.timed_out)
+            note_timeout();
+        const status outcome = verdict_on(facts_);
+        if (outcome == status::unexpected_pass) note_unexpected_pass();
+        // The case's own thread may be adding to them, if another has come to end the case.
+        if (is_on_own_thread()) iterations_.write_events(events_, rate_);
+        const bool as_expected =
+            outcome == status::expected_failure || outcome == status::unexpected_pass;
+        write_end_event(outcome, nanoseconds,
+                        as_expected                 ? expected_because_
+                        : outcome == status::failed ? ""
+                                                    : string_view(reason_));
+    }
+
+    /// With `lock_` held: records a crash or a timeout. The first line of `cause` is the reason.
+    TARE_DETAIL_COLD void note_fault(bool case_facts::*fault, string_view cause) {
+        facts_.*fault = true;
+        write_failure_of_case(cause);
+        reason_ = take_until(cause, '\n');
+    }
+
+    TARE_DETAIL_COLD void note_timeout() {
+        note_fault(&case_facts::timed_out, timeout_message(timeout_));
+    }
+
+    TARE_DETAIL_COLD void write_error_event(exit_status exit, string_view message) {
+        event(events_, "error") << static_cast<int>(exit) << message;
+        events_.flush();
+    }
+
+    TARE_DETAIL_NOINLINE void write_end_event(status outcome, uint64 nanoseconds,
+                                              string_view reason) {
+        event(events_, "end") << name_of(outcome) << nanoseconds << facts_.failures
+                              << (facts_.lacked_asset ? 1 : 0) << reason;
+        events_.flush();
+        is_in_row_ = false;
+        is_stopping_ = is_stopping_ || (options_.stop_on_error && went_wrong(outcome));
+        after_end(outcome);
+    }
+
+    bool is_on_own_thread() const noexcept {
+        return ::pthread_equal(::pthread_self(), own_thread_) != 0;
+    }
+
+    const run_options& options_;
+    worker_slot_state& slot_;
+    plan plan_;
+    /// Guards the events and the row's state, which any thread's check may touch.
+    os::mutex lock_;
+    buffered_writer<4096> events_{
+        [](void* self, text_view bytes) { static_cast<row_recorder*>(self)->deliver(bytes); },
+        this};
+    os::tick_rate rate_;
+    uint64 row_started_ = 0;
+    uint64 timeout_ = 0;  ///< In microseconds.
+    bool is_in_row_ = false;
+    bool is_stopping_ = false;
+    iterations iterations_;
+    planned_row row_{};
+    case_facts facts_;
+    std::string reason_;
+
+private:
+    TARE_DETAIL_COLD void cool_down() noexcept {
+        owes_cool_down_ = false;
+        os::sleep_for(options_.cool_down_microseconds);
+    }
+
+    void write_case_event(uint64 position, const marks& row_marks) {
+        facts_ = {};
+        reason_.clear();
+        slot_.failures.store(0, std::memory_order_relaxed);
+        iterations_.start_row();
+        const bool has_own_limit = row_marks.timeout >= 0 && !options_.ignores_timeouts_of_cases;
+        timeout_ = !has_own_limit            ? options_.timeout_microseconds
+                   : row_marks.timeout < 1e9 ? static_cast<uint64>(row_marks.timeout * 1e6 + 0.999)
+                                             : 0;
+        const char* const mode_name = row_marks.run_in == mode::nightly     ? "nightly"
+                                      : row_marks.run_in == mode::precommit ? "precommit"
+                                                                            : "";
+        const string_view name = plan_.name_of(row_);
+        (event(events_, "case") << position << row_.id() << name << mode_name)
+                .encoded(encoded_place())
+            << timeout_;
+    }
+
+    /// The file and line are the same for all the rows of a case, so they are encoded once.
+    text_view encoded_place() {
+        if (placed_case_ != row_.from) encode_place();
+        return place_;
+    }
+
+    TARE_DETAIL_COLD void encode_place() {
+        placed_case_ = row_.from;
+        place_.clear();
+        string_writer out(place_);
+        event::write_field(out, row_.from->source->file);
+        out << row_.from->source->line << '|';
+    }
+
+    TARE_DETAIL_COLD void end_row_without_dataset() {
+        facts_.lacked_asset = row_.from->lacks_asset;
+        facts_.skipped = !(facts_.lacked_asset && options_.error_on_missing_assets);
+        if (!facts_.skipped) write_failure_of_case(row_.from->skip_reason);
+        write_end_event(verdict_on(facts_), 0, row_.from->skip_reason);
+    }
+
+    TARE_DETAIL_COLD void write_failure_of_case(string_view message) {
+        ++facts_.failures;
+        event(events_, "failure") << row_.from->source->file << row_.from->source->line << message;
+    }
+
+    TARE_DETAIL_COLD void note_unexpected_pass() {
+        write_failure_of_case(
+            concat({"the case passed, but is marked as an expected failure: ", expected_because_}));
+    }
+
+    TARE_DETAIL_COLD void note_failures_in_children() {
+        write_failure_of_case(concat({slot_.failures_in_children.exchange(0),
+                                      " check(s) failed in a child process, as its output shows"}));
+    }
+
+    bool owes_cool_down_ = false;
+    const char* expected_because_ = nullptr;
+    const listed_case* placed_case_ = nullptr;
+    std::string place_;
+    pthread_t own_thread_ = ::pthread_self();
+};
+
+}
