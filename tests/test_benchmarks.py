@@ -63,7 +63,7 @@ def test_the_figures_of_a_known_distribution() -> None:
     }
     assert {key: spread[key] * 1e3 for key in wanted} == pytest.approx(wanted, rel=0.06)
     assert spread["deviation"] == pytest.approx(1e-3 / math.sqrt(12), rel=0.15)
-    assert spread["low"] < spread["median"] < spread["high"] and spread["relative_error"] <= 0.03
+    assert spread["low"] < spread["median"] < spread["high"] and spread["relative_error"] <= 0.015
     assert sum(spread["histogram"]) == spread["samples"] and min(spread["histogram"]) > 0
     assert (
         spread["flops_per_second"] == pytest.approx(6 / spread["median"])
@@ -90,6 +90,7 @@ def test_a_wall_clock_budget_always_ends_it() -> None:
         "gave no usable time"
         in bench("--case=no usable time", status=1).messages("no usable time")[0]
     )
+    assert [slow[key] for key in ("deviation", "relative_error", "low", "high")] == [None] * 4
 
 
 @pytest.mark.parametrize("configuration", [OPTIMISED, "clang"])
@@ -103,6 +104,20 @@ def test_it_says_when_a_number_cannot_be_trusted(configuration: str) -> None:
     assert "clock_cost" in warnings["one call a sample"] and "drift" in warnings["drifting"]
     assert warnings["uneven"] & {"uneven", "busy_machine"}
     assert "busy_machine" in result.measurements("busy")["crowded"]["warnings"]
+
+
+def test_a_rare_cost_is_counted() -> None:
+    found = measured("rare cost")
+    if "busy_machine" in found["flushing"]["warnings"] + found["flushing too"]["warnings"]:
+        pytest.skip("on a busy machine, a rare cost cannot be told from being preempted")
+    assert (
+        found["flushing"]["median"] == pytest.approx(6, rel=0.1)
+        and found["flushing too"]["verdict"] == "slower"
+    )
+
+
+def test_slow_bodies_get_a_verdict() -> None:
+    assert measured("slow bodies")["b"]["ratio"] == 2
 
 
 def test_a_cold_cache_is_slower() -> None:

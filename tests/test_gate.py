@@ -203,3 +203,23 @@ def test_a_replayed_log_goes_through_the_gate(tmp_path: Path) -> None:
         "steady/cells": "same",
         "other/third": "same",
     }
+
+
+def test_a_case_may_check_its_own_timing(tmp_path: Path) -> None:
+    result = against(tmp_path, "", "", "--case=judges itself", status=0)
+    assert verdicts(result) == {"judges itself/before": "same", "judges itself/-": "same"}
+
+
+@pytest.mark.parametrize("flag", ["--case=steady", "--bench-once"])
+def test_an_update_never_loses_measurements(tmp_path: Path, flag: str) -> None:
+    log = saved(tmp_path)
+    before = log.read_bytes()
+    run(build(tmp_path, ""), flag, f"--baseline={log}").expect(0)
+    done = run(build(tmp_path, ""), flag, f"--baseline={log}", f"--report=log:{log}").expect(2)
+    assert "would lose" in done.err and log.read_bytes() == before
+
+
+def test_a_log_without_timings_is_no_baseline_for_them(tmp_path: Path) -> None:
+    run(build(tmp_path, ""), "--bench-once", f"--report=log:{tmp_path / 'once'}").expect(0)
+    result = report(build(tmp_path, ""), f"--baseline={tmp_path / 'once'}", status=0)
+    assert verdicts(result)["steady/second"] == "added"

@@ -130,7 +130,7 @@ def test_an_unwritable_path_is_refused_before_any_case_runs(tmp_path: Path, path
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("form", ["console", "json", "junit", "tap", "log"])
+@pytest.mark.parametrize("form", ["console", "json", "junit", "tap", "log", "markdown", "gbench"])
 def test_a_full_disk_exits_2(form: str) -> None:
     done = run(program("faults"), "--case=first", f"--report={form}:/dev/full").expect(2)
     assert "No space left on device" in done.err and Path("/dev/full").is_char_device()
@@ -236,7 +236,7 @@ def test_nothing_depends_on_the_locale(tmp_path: Path) -> None:
     run(program("cases"), "--case=data/reals@x=0.25", env=german).expect(0)
 
 
-@pytest.mark.parametrize("form", ["console", "json", "junit", "tap"])
+@pytest.mark.parametrize("form", ["console", "json", "junit", "tap", "markdown", "gbench"])
 def test_a_stored_log_gives_the_approved_report(form: str) -> None:
     stored = ROOT / "tests" / "stored"
     done = run(

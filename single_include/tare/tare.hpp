@@ -2521,6 +2521,64 @@ public:
 }
 #endif
 
+#ifndef TARE_DETAIL_HAS_STATS_BUFFER_HPP
+#define TARE_DETAIL_HAS_STATS_BUFFER_HPP
+// An array whose size is set once: inside the object if a capacity is given, else on the heap.
+
+namespace tare::detail {
+
+template <class T, size_t Capacity>
+class buffer {
+public:
+    buffer() = default;
+    /// `size` must not exceed the capacity.
+    explicit buffer(size_t size) noexcept : size_(size) {}
+
+    size_t size() const noexcept { return size_; }
+    T& operator[](size_t index) noexcept { return items_[index]; }
+    const T& operator[](size_t index) const noexcept { return items_[index]; }
+
+private:
+    T items_[Capacity]{};
+    size_t size_ = 0;
+};
+
+template <class T>
+class buffer<T, 0> {
+public:
+    buffer() = default;
+    explicit buffer(size_t size) : items_(new T[size]()), size_(size) {}
+    buffer(const buffer& other) : buffer(other.size_) {
+        for (size_t i = 0; i < size_; ++i) items_[i] = other.items_[i];
+    }
+    buffer(buffer&& other) noexcept { swap(other); }
+    buffer& operator=(buffer other) noexcept {
+        swap(other);
+        return *this;
+    }
+    ~buffer() { delete[] items_; }
+
+    size_t size() const noexcept { return size_; }
+    T& operator[](size_t index) noexcept { return items_[index]; }
+    const T& operator[](size_t index) const noexcept { return items_[index]; }
+
+private:
+    void swap(buffer& other) noexcept {
+        T* const items = items_;
+        const size_t size = size_;
+        items_ = other.items_;
+        size_ = other.size_;
+        other.items_ = items;
+        other.size_ = size;
+    }
+
+    T* items_ = nullptr;
+    size_t size_ = 0;
+};
+
+}
+#endif
+
 #ifndef TARE_DETAIL_HAS_OS_LIST_HPP
 #define TARE_DETAIL_HAS_OS_LIST_HPP
 // A growing array. With `std::vector`, half of the functions that the engine compiles at -O0
@@ -2580,64 +2638,6 @@ private:
     T* items_ = nullptr;
     size_t size_ = 0;
     size_t capacity_ = 0;
-};
-
-}
-#endif
-
-#ifndef TARE_DETAIL_HAS_STATS_BUFFER_HPP
-#define TARE_DETAIL_HAS_STATS_BUFFER_HPP
-// An array whose size is set once: inside the object if a capacity is given, else on the heap.
-
-namespace tare::detail {
-
-template <class T, size_t Capacity>
-class buffer {
-public:
-    buffer() = default;
-    /// `size` must not exceed the capacity.
-    explicit buffer(size_t size) noexcept : size_(size) {}
-
-    size_t size() const noexcept { return size_; }
-    T& operator[](size_t index) noexcept { return items_[index]; }
-    const T& operator[](size_t index) const noexcept { return items_[index]; }
-
-private:
-    T items_[Capacity]{};
-    size_t size_ = 0;
-};
-
-template <class T>
-class buffer<T, 0> {
-public:
-    buffer() = default;
-    explicit buffer(size_t size) : items_(new T[size]()), size_(size) {}
-    buffer(const buffer& other) : buffer(other.size_) {
-        for (size_t i = 0; i < size_; ++i) items_[i] = other.items_[i];
-    }
-    buffer(buffer&& other) noexcept { swap(other); }
-    buffer& operator=(buffer other) noexcept {
-        swap(other);
-        return *this;
-    }
-    ~buffer() { delete[] items_; }
-
-    size_t size() const noexcept { return size_; }
-    T& operator[](size_t index) noexcept { return items_[index]; }
-    const T& operator[](size_t index) const noexcept { return items_[index]; }
-
-private:
-    void swap(buffer& other) noexcept {
-        T* const items = items_;
-        const size_t size = size_;
-        items_ = other.items_;
-        size_ = other.size_;
-        other.items_ = items;
-        other.size_ = size;
-    }
-
-    T* items_ = nullptr;
-    size_t size_ = 0;
 };
 
 }
@@ -3461,8 +3461,7 @@ inline constexpr struct {
     {"drift", "the time was still drifting when the budget ended"},
     {"busy_machine", "the machine is busy: more threads wanted to run than could"},
     {"few_samples", "there are too few samples for a 95% interval; raise the budget"},
-    {"uneven",
-     "some samples are much slower than the median; for the cost of many calls, see the mean"},
+    {"uneven", "the median misses part of the cost, which comes too rarely to be in every sample"},
 };
 
 /// The times of a result in the order of the log, with their names in JSON.
@@ -3517,6 +3516,8 @@ inline void tare_print(writer& out, verdict which) {
 #define TARE_DETAIL_HAS_BENCH_BODIES_HPP
 // The kinds of thing that can be timed. Each runs a batch of calls between two clock reads.
 
+#include <new>
+
 namespace tare {
 namespace detail {
 
@@ -3547,12 +3548,12 @@ struct body_tag {
 };
 
 template <class Function, class... Arguments>
-TARE_DETAIL_INLINE void call_and_keep(Function& function, Arguments&... arguments) {
-    if constexpr (is_same<decltype(function(arguments...)), void>) {
-        function(arguments...);
+TARE_DETAIL_INLINE void call_and_keep(Function& function, Arguments&&... arguments) {
+    if constexpr (is_same<decltype(function(static_cast<Arguments&&>(arguments)...)), void>) {
+        function(static_cast<Arguments&&>(arguments)...);
         asm volatile("" : : : "memory");
     } else {
-        keep(function(arguments...));
+        keep(function(static_cast<Arguments&&>(arguments)...));
     }
 }
 
@@ -3568,27 +3569,50 @@ struct plain_body : body_tag {
     }
 };
 
+template <class Function, class Input>
+using consumes = decltype(declval<Function&>()(declval<Input>()));
+
 template <class Make, class Function>
 struct fresh_body : body_tag {
+    using input_type = bare<decltype(declval<Make&>()())>;
+
+    /// An input is made in its place, so it need not be able to move.
+    struct place {
+        union {
+            input_type input;
+        };
+        bool is_filled = false;
+
+        place() noexcept {}  // NOLINT(modernize-use-equals-default): the union would delete it.
+        ~place() {
+            if (is_filled) input.~input_type();
+        }
+    };
+
     mutable Make make;
     mutable Function function;
 
     static constexpr body_traits traits() noexcept { return {25e-6, 4096}; }
 
     TARE_DETAIL_INLINE void run(uint64 calls, stopwatch& watch) {
-        list<bare<decltype(make())>> inputs;
-        prepare(inputs, calls);
+        buffer<place, 0> places(static_cast<size_t>(calls));
+        prepare(places);
         watch.start();
-        for (auto& input : inputs) {
-            call_and_keep(function, input);
+        for (size_t i = 0; i < places.size(); ++i) {
+            input_type& input = places[i].input;
+            // Moved if it can be, so that taking it by value puts no copy on the clock.
+            call_and_keep(function, static_cast<choose<compiles<consumes, Function, input_type>,
+                                                       input_type&&, input_type&>>(input));
             keep(input);
         }
         watch.stop();
     }
 
-    template <class Inputs>
-    TARE_DETAIL_NOINLINE void prepare(Inputs& inputs, uint64 calls) {
-        for (; calls != 0; --calls) inputs.push_back(make());
+    TARE_DETAIL_NOINLINE void prepare(buffer<place, 0>& places) {
+        for (size_t i = 0; i < places.size(); ++i) {
+            ::new (static_cast<void*>(__builtin_addressof(places[i].input))) input_type(make());
+            places[i].is_filled = true;
+        }
     }
 };
 
@@ -3767,8 +3791,10 @@ struct bench_hooks {
     /// end.
     text_view (*unique_name)(text_view);
     void (*record)(text_view events);
-    double benchmark_budget;  ///< In place of the default; 0 if none is given.
-    double comparison_budget;
+    double budget;  ///< In place of the default; 0 if none is given.
+    /// A gate will time the benchmarks afterwards, and needs only the right size of batch from
+    /// them.
+    bool precedes_gate;
     bool runs_benchmarks_once;
     bool runs_comparisons_once;
     text_view served;  ///< The benchmark that another process wants samples of; empty for none.
@@ -3784,10 +3810,10 @@ inline uint64 failures_so_far() noexcept {
     return hooks != nullptr ? hooks->failures() : load_relaxed(failures_without_runner);
 }
 
-/// The body's own budget wins over the run's.
-inline double budget_or(double own, double bench_hooks::*of_run, double fallback) noexcept {
+/// The body's own budget wins over the run's; 0 if neither has one.
+inline double given_budget(double own) noexcept {
     const bench_hooks* const hooks = benchmark_runner();
-    return own > 0 ? own : hooks != nullptr && hooks->*of_run > 0 ? hooks->*of_run : fallback;
+    return own > 0 || hooks == nullptr ? own : hooks->budget;
 }
 
 }
@@ -3987,6 +4013,9 @@ public:
     /// More exact each time, as the two clocks have run for longer.
     void calibrate() noexcept { seconds_per_tick = os::tick_rate().measure() / 1e9; }
 
+    /// Leaves earlier failures of the case out of `has_failed`.
+    void overlook_failures() noexcept { failures_before_ = failures_so_far(); }
+
     /// A wrong result is not worth timing.
     bool has_failed() const noexcept { return failures_so_far() != failures_before_; }
 
@@ -4015,8 +4044,37 @@ public:
         const auto count = static_cast<double>(calls);
         host_seconds = larger(static_cast<double>(watch.ticks) - rig_->clock_ticks, 0) *
                        rig_->seconds_per_tick / count;
-        if (!traits().supplies_times) return host_seconds;
-        return watch.supplied_seconds >= 0 ? watch.supplied_seconds / count : -1;
+        const double seconds =
+            traits().supplies_times ? watch.supplied_seconds / count : host_seconds;
+        if (seconds < 0) return -1;
+        total_seconds_ += seconds;
+        ++samples_;
+        return seconds;
+    }
+
+    /// Whether `median` misses part of the cost, as when one call in thousands flushes a buffer.
+    bool is_uneven(double median) const noexcept {
+        const double mean = total_seconds_ / static_cast<double>(samples_);
+        const double allowed = is_spreading_ ? 1.04 : 1.25;
+        return samples_ >= 8 && median > 0 && (mean > allowed * median || median > allowed * mean);
+    }
+
+    /// Enlarges the batch, so that every sample gets its share of a rare cost. Returns false if a
+    /// sample would then take over `longest` seconds.
+    TARE_DETAIL_COLD bool spread_rare_costs(double longest) noexcept {
+        const double mean =
+            traits().supplies_times ? host_seconds : total_seconds_ / static_cast<double>(samples_);
+        const double mean_wall = larger(mean * static_cast<double>(calls), wall_seconds);
+        if (!can_grow() || 8 * calls > traits().most_calls || 8 * mean_wall > longest) return false;
+        calls *= 8;
+        is_spreading_ = true;
+        forget_samples();
+        return true;
+    }
+
+    void forget_samples() noexcept {
+        total_seconds_ = 0;
+        samples_ = 0;
     }
 
     /// Runs the body for at least `seconds`, and until its batch has the right size. Gives the last
@@ -4024,6 +4082,7 @@ public:
     TARE_DETAIL_COLD double warm_up(double seconds) {
         const wall_clock clock;
         for (int long_enough = 0;;) {
+            forget_samples();
             const double taken = sample();
             // Twice running, so that one interrupt cannot leave the batch too short.
             long_enough = grow() ? 0 : long_enough + 1;
@@ -4062,6 +4121,9 @@ private:
 
     subject subject_{};
     bench_rig* rig_ = nullptr;
+    double total_seconds_ = 0;
+    uint64 samples_ = 0;
+    bool is_spreading_ = false;
 };
 
 /// Whether a call takes no more than about two cycles, which is what the loop around it may.
@@ -4097,6 +4159,7 @@ TARE_DETAIL_COLD inline unsigned doubts_about(const sampler& timed, double media
     if (timed.is_dominated_by_clock(median)) doubts |= doubt::clock_cost;
     if (timed.traits().threads != 0 ? timed.traits().threads > os::usable_cores() : was_busy)
         doubts |= doubt::busy_machine;
+    if (!was_busy && timed.is_uneven(median)) doubts |= doubt::uneven;
     return doubts;
 }
 
@@ -4118,6 +4181,7 @@ public:
     size_t size() const noexcept { return count_; }
     void add(double seconds) noexcept { values_[count_++] = seconds; }
 
+    void clear() noexcept { count_ = 0; }
     /// Keeps the later half.
     void forget_start() noexcept { keep(count_ / 2, 1); }
     /// Keeps every other sample.
@@ -4199,7 +4263,9 @@ private:
 /// The body's first call is already made. Returns false if it gave no usable sample.
 TARE_DETAIL_COLD inline bool measure(sampler& timed, bench_rig& rig, bench_result& result) {
     constexpr double first_look = 4.5e-3;
-    const double budget = budget_or(rig.settings.budget, &bench_hooks::benchmark_budget, 1);
+    const double given = given_budget(rig.settings.budget);
+    const double budget = given > 0 ? given : 1;
+    const bool is_rough = benchmark_runner() != nullptr && benchmark_runner()->precedes_gate;
     const double precision = rig.settings.precision > 0 ? rig.settings.precision : 0.01;
     sample_series series;
     const os::load_watch load;
@@ -4219,12 +4285,20 @@ TARE_DETAIL_COLD inline bool measure(sampler& timed, bench_rig& rig, bench_resul
         host_total += timed.host_seconds;
         if (taken++ % stride == 0 && latest >= 0) series.add(latest);
         const double now = clock.elapsed();
-        if (now >= budget || (now >= next_look && series.size() >= 2 * sample_series::blocks)) {
+        if (now >= budget || (is_rough && timed.calls == 1 && now > 0.02) ||
+            (now >= next_look && series.size() >= 2 * sample_series::blocks)) {
             if (series.size() == 0) return false;
             drifts = series.summarise(result, precision);
             is_stable = series.size() >= 2 * sample_series::blocks && !drifts &&
                         result.relative_error() <= precision;
-            if (is_stable || now >= budget) break;
+            // Being preempted looks the same, and larger batches would only count it in.
+            if (now < budget / 2 && timed.is_uneven(result.median) && !load.was_busy() &&
+                timed.spread_rare_costs(budget / 40)) {
+                series.clear();
+                stride = 1;
+                is_stable = false;
+            }
+            if (is_stable || now >= budget || (is_rough && series.size() != 0)) break;
             // Early on, drift is the body still warming up. Later it is kept, and reported.
             if (drifts && now < budget / 4) series.forget_start();
             next_look = 1.4 * now;
@@ -4241,8 +4315,6 @@ TARE_DETAIL_COLD inline bool measure(sampler& timed, bench_rig& rig, bench_resul
     result.doubts = doubts_about(timed, result.median, rig, load.was_busy());
     if (drifts) result.doubts |= doubt::drift;
     if (result.samples < 6) result.doubts |= doubt::few_samples;
-    if ((result.doubts & doubt::busy_machine) == 0 && result.mean > 1.5 * result.median)
-        result.doubts |= doubt::uneven;
     timed.summarise_workers(result);
     return true;
 }
@@ -4966,6 +5038,14 @@ TARE_DETAIL_COLD inline writer& write_percent(writer& out, double share,
     return out << '%';
 }
 
+/// One sample says nothing of its own error.
+TARE_DETAIL_COLD inline writer& write_error(writer& out, const bench_result& result,
+                                            size_t width = 0) noexcept {
+    if (result.samples != 1) return write_percent(out, result.relative_error(), width);
+    write_spaces(out, width);
+    return out << '-';
+}
+
 TARE_DETAIL_COLD inline writer& write_ratio(writer& out, double ratio) noexcept {
     write_real(out, ratio, {true, 1, 4, 0});
     return out;
@@ -5023,9 +5103,12 @@ TARE_DETAIL_COLD inline void write_bench_row(writer& out, text_view name,
         out << " timing withheld, since a check failed\n";
         return;
     }
-    write_percent(write_time(out, result.median, 7), result.relative_error(), 9);
-    for (const double time : {result.min, result.mean, result.deviation, result.p95, result.p99})
-        write_time(out, time, 7);
+    write_error(write_time(out, result.median, 7), result, 9);
+    for (const double* time :
+         {&result.min, &result.mean, &result.deviation, &result.p95, &result.p99}) {
+        time == &result.deviation&& result.samples == 1 ? out << "         -"
+                                                        : write_time(out, *time, 7);
+    }
     unsigned tallest = 1;
     for (const unsigned bin : result.histogram) tallest = bin > tallest ? bin : tallest;
     out << "  ";
@@ -5048,7 +5131,9 @@ TARE_DETAIL_COLD inline void write_verdict(writer& out, const alternative& found
     write_ratio(out << verdict_names[static_cast<size_t>(found.verdict)] << ": ", found.ratio)
         << " times";
     if (found.high >= unbounded) {
-        out << ", from too few samples to rule out any slowdown";
+        out << (found.samples != 0
+                    ? ", from too few samples to rule out any slowdown; raise the budget"
+                    : ", so no slowdown can be ruled out");
         return;
     }
     write_ratio(write_ratio(out << " (", found.low) << " to ", found.high);
@@ -5129,14 +5214,18 @@ TARE_DETAIL_COLD inline bench_result run_benchmark(bench_name name, const subjec
             fail_and_end(name.from, "the fixture's check() gave false");
     };
     // The first call may compile or load something, so it is neither counted nor on the budget.
+    const bool is_served =
+        hooks != nullptr && hooks->served.size != 0 && hooks->served == name.text;
+    // What an earlier check made of a hasty timing is no reason not to serve this one.
+    if (is_served) rig.overlook_failures();
     const double first_call = timed.sample();
     verify();
-    if (hooks != nullptr && hooks->served.size != 0 && hooks->served == name.text) {
+    if (is_served) {
         serve(timed, rig);
         skip_and_end(name.from, "its benchmark has been served");
     }
     if (hooks != nullptr && hooks->runs_benchmarks_once) {
-        result.median = first_call;
+        result.median = hooks->served.size != 0 ? timed.warm_up(50e-6) : first_call;
         result.stopped = bench_result::ran_once;
     } else if (!rig.has_failed()) {
         // Scopes and counts in the body would otherwise grow with however many calls were timed.
@@ -5155,6 +5244,15 @@ TARE_DETAIL_COLD inline bench_result run_benchmark(bench_name name, const subjec
 
 TARE_DETAIL_USER_VALUES_BEGIN
 
+struct has_check {
+    int check;
+};
+template <class Fixture>
+struct with_second_check : Fixture, has_check {};
+/// Well formed only if the fixture has no `check` at all, not even a private one.
+template <class Fixture>
+using only_check = decltype(&with_second_check<Fixture>::check);
+
 /// Each member that a benchmark may use, or nothing where the fixture lacks it.
 template <class Fixture>
 struct benchmarked_fixture : opened_fixture<Fixture> {
@@ -5171,7 +5269,12 @@ struct benchmarked_fixture : opened_fixture<Fixture> {
             return static_cast<bool>(this->check());
         }
     }
-    static bool tare_check(long) { return true; }
+    template <class Own = Fixture>
+    static bool tare_check(long) {
+        static_assert(compiles<only_check, Own>,
+                      "tare: a fixture's check() must be public or protected, and take nothing");
+        return true;
+    }
 
 #define TARE_DETAIL_AMOUNT(amount)                                                              \
     template <class Self = benchmarked_fixture>                                                 \
@@ -5264,12 +5367,15 @@ namespace tare::detail {
 /// The chance of a false verdict from noise alone, over all looks and alternatives.
 inline constexpr double comparison_risk = 0.005;
 
+inline constexpr size_t fewest_slow_turns = 5;
+
 /// Logarithms of times: a row for each turn, a column for each alternative. Turn t ran copy t % 8.
 class paired_samples {
 public:
     explicit paired_samples(size_t alternatives) noexcept : width_(alternatives) {}
 
     size_t turns() const noexcept { return logs_.size() / width_; }
+    void clear() noexcept { logs_.clear(); }
     void add(double seconds) noexcept { logs_.push_back(__builtin_log(larger(seconds, 1e-15))); }
 
     /// Judges alternative `which` against the first.
@@ -5318,6 +5424,9 @@ private:
             scratch_[turn] = at(turn, which) - at(turn, 0);
         sort(scratch_.begin(), turns());
         const interval pooled = median_interval(scratch_.begin(), turns(), risk);
+        // Slow bodies leave too few turns for an interval that assumes nothing.
+        if (pooled.high >= unbounded && turns() >= fewest_slow_turns)
+            return mean_interval(scratch_.begin(), turns(), risk);
         if (rounds() < 5) return pooled;
         double mean = 0;
         for (size_t copy = 0; copy < body_copies; ++copy) {
@@ -5391,12 +5500,25 @@ TARE_DETAIL_NOINLINE inline void take_turn(sampler* timed, size_t count, uint64 
     for (size_t i = 0; is_usable && i < count; ++i) into.add(seconds[i]);
 }
 
+/// Returns whether any alternative's batch had to grow, and could.
+TARE_DETAIL_COLD inline bool spread_rare_costs(sampler* timed, size_t count,
+                                               const alternative* results,
+                                               double longest) noexcept {
+    bool has_grown = false;
+    for (size_t i = 0; i < count; ++i)
+        has_grown =
+            (timed[i].is_uneven(results[i].median) && timed[i].spread_rare_costs(longest)) ||
+            has_grown;
+    return has_grown;
+}
+
 /// Each body's first call is already made. Returns false if they gave no usable samples.
 TARE_DETAIL_COLD inline bool compare_bodies(sampler* timed, size_t count, bench_rig& rig,
                                             alternative* results) {
     constexpr double first_look = 6e-3;
     constexpr size_t fewest_turns = 2 * body_copies;
-    const double budget = budget_or(rig.settings.budget, &bench_hooks::comparison_budget, 1.5);
+    const double given = given_budget(rig.settings.budget);
+    const double budget = given > 0 ? given : 1.5;
     const double least_threshold = rig.settings.threshold > 0 ? rig.settings.threshold : 0.005;
     const os::load_watch load;
     const wall_clock clock;
@@ -5412,12 +5534,15 @@ TARE_DETAIL_COLD inline bool compare_bodies(sampler* timed, size_t count, bench_
     buffer<double, 0> seconds(count);
     uint64 random = os::ticks();
     size_t looks = 0;
+    size_t turns_taken = 0;
     for (double next_look = first_look; !rig.has_failed();) {
         take_turn(timed, count, random = scramble(random + 1), seconds, samples);
         const double now = clock.elapsed();
         const bool is_due = now >= next_look && samples.turns() >= fewest_turns &&
                             samples.turns() % body_copies == 0;
-        if (now < budget && !is_due) continue;
+        // Only a budget that the user gave is worth having no verdict for.
+        const bool is_late = (++turns_taken >= fewest_slow_turns || given > 0) && now >= budget;
+        if (!is_late && !is_due) continue;
         if (samples.turns() == 0) return false;
         const double risk = risk_of_look(comparison_risk / static_cast<double>(count - 1), ++looks);
         bool is_settled = true;
@@ -5425,7 +5550,12 @@ TARE_DETAIL_COLD inline bool compare_bodies(sampler* timed, size_t count, bench_
             results[i] = samples.judge(i, least_threshold, risk);
             is_settled = is_settled && results[i].verdict != verdict::inconclusive;
         }
-        if (is_settled || now >= budget) break;
+        if (now < budget / 2 && !load.was_busy() &&
+            spread_rare_costs(timed, count, results, budget / 50 / static_cast<double>(count))) {
+            samples.clear();
+            is_settled = false;
+        }
+        if (is_settled || is_late) break;
         next_look = 1.5 * now;
     }
     const bool was_busy = load.was_busy();
@@ -7857,10 +7987,15 @@ private:
     TARE_DETAIL_COLD void write_benchmark(string_view name, const bench_result& result) noexcept {
         open(name, wall_clock_instrument, "s");
         for (const auto& time : bench_times) {
-            if (time.value != &bench_result::host || result.host > 0)
-                write_member(out_, time.name, result.*time.value);
+            const bool needs_two = time.value == &bench_result::deviation ||
+                                   time.value == &bench_result::low ||
+                                   time.value == &bench_result::high;
+            if (time.value == &bench_result::host && result.host <= 0) continue;
+            write_member(out_, time.name,
+                         needs_two && result.samples == 1 ? unbounded : result.*time.value);
         }
-        write_member(out_, "relative_error", result.relative_error());
+        write_member(out_, "relative_error",
+                     result.samples == 1 ? unbounded : result.relative_error());
         for (const auto& rate : bench_rates) {
             if (result.*rate.per_call > 0)
                 write_member(out_, rate.name, result.*rate.per_call / result.median);
@@ -8523,8 +8658,7 @@ private:
             const bench_result& timed = each.result;
             write_code(out << "| ", measurement_name(result.name, each.name));
             if (each.has_timing()) {
-                write_percent(write_time(out << " | ", timed.median) << " | ",
-                              timed.relative_error());
+                write_error(write_time(out << " | ", timed.median) << " | ", timed);
                 write_time(write_time(out << " | ", timed.min) << " | ", timed.p95) << " | ";
             } else {
                 out << " | | | | | ";
@@ -8757,6 +8891,12 @@ public:
     /// A report on this path is written only if all is well.
     void spare_on_failure(const std::string& path) noexcept {
         spared_ = os::output_file::identity(path);
+    }
+
+    TARE_DETAIL_COLD bool writes_spared_path() const noexcept {
+        const entry* each = first_;
+        while (each != nullptr && each->identity != spared_) each = each->next;
+        return each != nullptr && !spared_.empty();
     }
 
     void add_event(string_view line) override {
@@ -8994,7 +9134,8 @@ struct run_options {
     uint64 threshold_millionths = 1'000'000;  ///< Of a percent.
     std::string against;
     std::string baseline;
-    std::string served;  ///< A benchmark's name; or "-", to run each once so that a log lists them.
+    bool lists_for_gate = false;
+    std::string served;  ///< The benchmark that a gate wants samples of.
 
     // What comes of it.
     list<report_request> reports;
@@ -9006,8 +9147,6 @@ struct run_options {
     strings applied;
     /// The flags that a rerun of one case needs, ready for a shell.
     std::string rerun_flags;
-
-    bool is_serving() const noexcept { return !served.empty() && !isolate; }
 
     /// A short limit is meant for rows; loading a dataset or checking for leaks may take longer.
     uint64 limit_outside_rows() const noexcept {
@@ -9126,6 +9265,19 @@ TARE_DETAIL_COLD inline problem read_report(string_view text, run_options& optio
     options.reports.push_back(
         {static_cast<report_format>(format), concat({text == "-" ? "" : text})});
     return trouble;
+}
+
+/// A gate gives this first, and it undoes the program's own default flags, such as a report's path.
+TARE_DETAIL_COLD inline problem read_task(string_view text, run_options& options) noexcept {
+    for (strings* each : {&options.filters, &options.excludes, &options.exact_names}) each->clear();
+    for (std::string* each : {&options.against, &options.baseline, &options.rerun_log})
+        each->clear();
+    options.id_ranges.clear();
+    options.reports.clear();
+    options.shard = options.shards = options.repeat = options.iterations = 1;
+    options.lists_for_gate = take_until(text, ':') == "list";
+    options.served = text;
+    return options.lists_for_gate == text.empty() ? "" : "it takes list, or time:BENCHMARK";
 }
 
 /// The listed instruments add to the defaults, which only "none" turns off.
@@ -9988,21 +10140,20 @@ private:
         on_end_case(can_unwind);
     }
 
-    bench_hooks bench_hooks_{
-        [] { return current->slot_.failures.load(std::memory_order_relaxed); },
-        [](text_view name) {
-            const os::held_lock held(current->lock_);
-            return current->iterations_.unique_name(name);
-        },
-        [](text_view events) {
-            const os::held_lock held(current->lock_);
-            current->iterations_.add_events(events);
-        },
-        // Under --against, what counts is the timing that comes after this run.
-        options_.against.empty() ? static_cast<double>(options_.budget_microseconds) / 1e6 : 0.02,
-        static_cast<double>(options_.budget_microseconds) / 1e6,
-        options_.runs_benchmarks_once || !options_.served.empty(), options_.runs_benchmarks_once,
-        options_.served};
+    bench_hooks bench_hooks_{[] { return current->slot_.failures.load(std::memory_order_relaxed); },
+                             [](text_view name) {
+                                 const os::held_lock held(current->lock_);
+                                 return current->iterations_.unique_name(name);
+                             },
+                             [](text_view events) {
+                                 const os::held_lock held(current->lock_);
+                                 current->iterations_.add_events(events);
+                             },
+                             static_cast<double>(options_.budget_microseconds) / 1e6,
+                             !options_.against.empty() || options_.lists_for_gate,
+                             options_.runs_benchmarks_once || !options_.served.empty(),
+                             options_.runs_benchmarks_once,
+                             options_.served};
     runner_hooks hooks_{
         on_failure,
         on_skip,
@@ -10760,7 +10911,7 @@ inline constexpr flag flags[] = {
     {flag_id::budget, "budget", "SECONDS", "the time for each benchmark, comparison and --against verdict", true},
     {flag_id::bench_once, "bench-once", nullptr, "run each benchmark's body once, as a plain test", true},
     {flag_id::cool_down, "cool-down", "SECONDS", "pause between cases"},
-    {flag_id::serve, "serve", "BENCHMARK", "how --against talks to a program; not for people"},
+    {flag_id::serve, "serve", "TASK", "how --against talks to a program; not for people"},
     {flag_id::report, "report", "FORMAT[:PATH]", "console, json, junit, tap, log, markdown or gbench; repeatable"},
     {flag_id::replay, "replay", "LOG", "report saved logs, and run nothing; repeatable"},
     {flag_id::log_level, "log-level", "LEVEL", "none, config, errors, measurements (the default), tests, debug, all"},
@@ -10812,7 +10963,7 @@ TARE_DETAIL_COLD inline problem apply_value(flag_id id, string_view value,
         case flag_id::assets: options.assets = value; break;
         case flag_id::against: options.against = value; break;
         case flag_id::baseline: options.baseline = value; break;
-        case flag_id::serve: options.served = value; break;
+        case flag_id::serve: return read_task(value, options);
         case flag_id::threshold: return read_decimal(value, '%', options.threshold_millionths);
         case flag_id::cool_down: return read_decimal(value, 's', options.cool_down_microseconds);
         case flag_id::budget:
@@ -11066,6 +11217,7 @@ public:
     }
     TARE_DETAIL_COLD ~served_benchmark() { child_.finish(is_well_ ? 10'000'000 : 0); }
 
+    void take_at_least(uint64 least) noexcept { calls = calls < least ? least : calls; }
     bool is_well() const noexcept { return is_well_; }
 
     /// Seconds for one call; negative if it has none to give.
@@ -11101,6 +11253,7 @@ struct duel_rules {
     double risk;    ///< Of a false verdict on this one benchmark.
     double budget;  ///< Seconds.
     uint64 patience_microseconds;
+    uint64 least_calls[2];
 };
 
 class duel {
@@ -11133,6 +11286,7 @@ public:
         const int core = os::current_core();
         served_benchmark alone(rules_.programs[1], rules_.words, core,
                                rules_.patience_microseconds);
+        alone.take_at_least(rules_.least_calls[1]);
         list<double> seconds;
         for (const wall_clock clock; alone.is_well() && clock.elapsed() < 5e-3;)
             seconds.push_back(alone.turn());
@@ -11151,6 +11305,8 @@ private:
                                         rules_.patience_microseconds);
         served_benchmark* const sides[2] = {first == 0 ? &started_first : &started_second,
                                             first == 0 ? &started_second : &started_first};
+        for (size_t side = 0; side < 2; ++side)
+            sides[side]->take_at_least(rules_.least_calls[side]);
         // Like speeds get like batches, so that what a batch costs in itself cancels.
         if (sides[0]->calls < 3 * sides[1]->calls && sides[1]->calls < 3 * sides[0]->calls)
             started_second.calls = started_first.calls;
@@ -11217,7 +11373,9 @@ public:
         int64 count;
         interval seconds;
         unsigned doubts;
-        bool is_matched;
+        uint64 calls_per_sample = 0;
+        uint64 case_nanoseconds = 0;
+        bool is_matched = false;
     };
 
     list<entry> entries;
@@ -11231,7 +11389,7 @@ public:
 
     /// Of several alike, as after `--repeat`, the first.
     TARE_DETAIL_COLD entry* find(string_view case_name, string_view name, kind is) const noexcept {
-        const entry key{case_name, name, is, 0, {}, 0, false};
+        const entry key{case_name, name, is, 0, {}, 0};
         entry* const found = entries.begin() + count_leading(entries.size(), [&](size_t i) {
                                  return by_key(entries[i], key) < 0;
                              });
@@ -11243,10 +11401,10 @@ public:
     }
 
     TARE_DETAIL_COLD void add_case(const case_result& result) noexcept override {
-        if (went_wrong(result.outcome))
-            return add(result, "", {{}, {}, kind::broken, 0, {}, 0, false});
+        if (went_wrong(result.outcome)) return add(result, "", {{}, {}, kind::broken, 0, {}, 0});
         if (result.outcome != status::passed && result.outcome != status::skipped) return;
         for (const bench_record& each : result.benchmarks) {
+            if (!each.has_timing()) continue;
             const bench_result& timed = each.result;
             add(result, each.name,
                 {{},
@@ -11255,13 +11413,13 @@ public:
                  0,
                  {timed.median, timed.low, timed.high},
                  timed.doubts,
-                 false});
+                 timed.calls_per_sample});
         }
         strings paths;
         for (const worker_line& line : result.scopes) {
             const string_view path = extend_path(paths, line);
             if (!line.is_time)
-                add(result, path, {{}, {}, kind::count, line.summarise().sum, {}, 0, false});
+                add(result, path, {{}, {}, kind::count, line.summarise().sum, {}, 0});
         }
     }
 
@@ -11276,6 +11434,7 @@ private:
     TARE_DETAIL_COLD void add(const case_result& result, string_view name, entry figures) noexcept {
         figures.case_name = texts_.keep(result.name);
         figures.name = texts_.keep(name);
+        figures.case_nanoseconds = result.nanoseconds;
         entries.push_back(figures);
     }
 
@@ -11322,11 +11481,14 @@ public:
     TARE_DETAIL_COLD problem prepare(report_set& reports) noexcept {
         if (!is_asked_for()) return {};
         hide_bazel_variables();
+        // Absolute, since a case may change the working folder.
+        old_program_ = os::absolute_path(options_.against.c_str());
         problem trouble = is_duel() ? ask_old_program() : read_log(options_.baseline, old_);
         if (trouble.empty()) trouble = old_.gap;
         old_.index();
         reports.add_observer(new_);
         if (!is_duel()) reports.spare_on_failure(options_.baseline);
+        reports_ = &reports;
         return trouble;
     }
 
@@ -11342,16 +11504,26 @@ public:
             out.flush();
         }
         new_.index();
+        uint64 unmeasured = 0;
         for (const entry& each : old_.entries) {
-            const bool is_left =
-                is_gated(each) && !old_.find(each.case_name, each.name, each.is)->is_matched;
-            if (is_left && new_.find(each.case_name, "", kind::broken) != nullptr) {
+            if (each.is == kind::broken ||
+                old_.find(each.case_name, each.name, each.is)->is_matched)
+                continue;
+            if (is_gated(each) && new_.find(each.case_name, "", kind::broken) != nullptr) {
                 write_change_event(out, change_of(each, change_result::crashed,
                                                   "its case went wrong in this run"));
                 ++matched;
-            } else if (is_left && sees_all_that_is_left()) {
+            } else if (is_gated(each) && sees_all_that_is_left()) {
                 write_change_event(out, change_of(each, change_result::removed));
+            } else {
+                ++unmeasured;
             }
+        }
+        if (unmeasured != 0 && reports_->writes_spared_path()) {
+            event(out, "error") << static_cast<int>(not_done_as_asked)
+                                << concat({"updating ", options_.baseline, " would lose ",
+                                           unmeasured,
+                                           " measurement(s) that this run did not take"});
         }
         if (matched == 0 && os::wake_ups::interrupt_count() == 0) {
             event(out, "error") << static_cast<int>(not_done_as_asked)
@@ -11388,8 +11560,10 @@ private:
     }
 
     /// Both programs get the same words, their own name too, lest that shift one's heap.
-    TARE_DETAIL_COLD void add_shared_words(strings& words, bool with_selection) const noexcept {
+    TARE_DETAIL_COLD void add_shared_words(strings& words, string_view task,
+                                           bool with_selection) const noexcept {
         append(words, "tare-gate");
+        append(words, concat({"--serve=", task}));
         for (const std::string& word : options_.applied) {
             const flag_id id = find_flag(string_view(word).substr(2, word.find('=') - 2))->id;
             const bool selects =
@@ -11430,9 +11604,8 @@ private:
         problem trouble = look_at_old_program();
         if (!trouble.empty()) return trouble;
         strings words;
-        add_shared_words(words, true);
-        for (const char* word : {"--allow-empty", "--log-level=none", "--serve=-"})
-            append(words, word);
+        add_shared_words(words, "list", true);
+        for (const char* word : {"--allow-empty", "--log-level=none"}) append(words, word);
         append(words, concat({"--report=log:/dev/fd/", os::child_program::socket_number}));
         os::child_program old(options_.against, words);
         log_reader reader(old_, concat({"the log of ", options_.against}));
@@ -11493,20 +11666,40 @@ private:
         return true;
     }
 
+    /// A case may have a longer limit of its own, so what it has just taken is allowed for.
+    uint64 patience_for(const entry& before, const entry& now) const noexcept {
+        return options_.timeout_microseconds == 0
+                   ? 0
+                   : options_.limit_outside_rows() +
+                         (before.case_nanoseconds + now.case_nanoseconds) / 200;
+    }
+
+    /// If either side needed large batches to take in a rare cost, both get them, as time allows.
+    TARE_DETAIL_COLD static uint64 least_calls(const entry& before, const entry& now,
+                                               const entry& own) noexcept {
+        double calls = 0;
+        for (const entry* side : {&before, &now}) {
+            const auto batch = static_cast<double>(side->calls_per_sample);
+            if ((side->doubts & doubt::uneven) != 0 || side->seconds.estimate * batch > 500e-6)
+                calls = larger(calls, batch);
+        }
+        return static_cast<uint64>(smaller(calls, 0.02 / larger(own.seconds.estimate, 1e-12)));
+    }
+
     TARE_DETAIL_COLD void judge_time(const entry& before, const entry& now, change_result& change,
                                      std::string& note) const noexcept {
-        duel_rules rules{{options_.against, os::absolute_path("/proc/self/exe")},
+        duel_rules rules{{old_program_, os::absolute_path("/proc/self/exe")},
                          {},
                          static_cast<double>(options_.threshold_millionths) / 1e8,
                          suite_risk / static_cast<double>(benchmarks_),
                          options_.budget_microseconds != 0
                              ? static_cast<double>(options_.budget_microseconds) / 1e6
                              : 1.8,
-                         options_.timeout_microseconds};
-        add_shared_words(rules.words, false);
+                         patience_for(before, now),
+                         {least_calls(before, now, before), least_calls(before, now, now)}};
+        add_shared_words(rules.words, concat({"time:", now.name}), false);
         for (const char* word : {"--no-isolate", "--log-level=errors"}) append(rules.words, word);
         append(rules.words, concat({"--case=", now.case_name}));
-        append(rules.words, concat({"--serve=", now.name}));
         duel timing(rules);
         if (is_duel()) {
             timing.run(change, note);
@@ -11519,8 +11712,8 @@ private:
         } else {
             judge_by_baseline(before.seconds, now.seconds, rules.threshold, timing, change, note);
         }
-        change.found.doubts =
-            (before.doubts | now.doubts) & (doubt::unoptimised | doubt::optimised_away);
+        change.found.doubts = (before.doubts | now.doubts) &
+                              (doubt::unoptimised | doubt::optimised_away | doubt::uneven);
     }
 
     /// A machine can be slow for a moment, so a slowdown must show again in every new process.
@@ -11555,6 +11748,8 @@ private:
     }
 
     const run_options& options_;
+    const report_set* reports_ = nullptr;
+    std::string old_program_;
     measurement_table old_;
     measurement_table new_;
     uint64 benchmarks_ = 0;
@@ -11741,7 +11936,7 @@ public:
         os::prepare_stack_traces();
         const os::crash_catcher crashes(on_crash, false);
         crashes_ = &crashes;
-        if (options_.is_serving() || (is_debugged && options_.timeout_microseconds == 0)) {
+        if (!options_.served.empty() || (is_debugged && options_.timeout_microseconds == 0)) {
             run_rows();
         } else {
             run_rows_watched();
@@ -12832,7 +13027,7 @@ TARE_DETAIL_COLD inline int run_here(const run_options& options, run_stream& str
 
 TARE_DETAIL_COLD inline int run_cases(run_options& options, run_stream& stream,
                                       uint64 run_number) noexcept {
-    if (options.is_serving()) prepare_to_serve();
+    if (!options.served.empty()) prepare_to_serve();
     const bool is_debugged = os::is_being_debugged();
     options.ignores_timeouts_of_cases = is_debugged;
     if (is_debugged && !options.timeout_is_given) options.timeout_microseconds = 0;

@@ -64,7 +64,7 @@ TARE_TEST("known times") {
         std::this_thread::sleep_for(30us);
         return spread(random);
     });
-    const auto result = tare::bench("spread", slow_and_spread, tare::precision(0.03),
+    const auto result = tare::bench("spread", slow_and_spread, tare::precision(0.015),
                                     tare::bytes(3e6), tare::flops(6), tare::budget(20));
     TARE_CHECK(result.low < result.median && result.median < result.high);
     TARE_CHECK(tare::bench("duration", tare::self_timed([] { return 250ms; })).median == 0.25);
@@ -109,10 +109,11 @@ TARE_TEST("doubts") {
                            static_cast<double>((std::chrono::steady_clock::now() - start) / 1us);
                 }),
                 tare::budget(0.1));
-    tare::bench("uneven", tare::self_timed([&] {
-                    std::this_thread::sleep_for(30us);
-                    return ++calls % 10 == 0 ? 100.0 : 1.0;
-                }));
+    const auto rarely_slow = [&] {
+        std::this_thread::sleep_for(30us);
+        return ++calls % 10 == 0 ? 100.0 : 1.0;
+    };
+    tare::bench("uneven", tare::self_timed(rarely_slow), tare::cold_cache, tare::budget(20));
 }
 
 TARE_TEST("busy") {
@@ -139,6 +140,18 @@ TARE_TEST("fresh inputs") {
         tare::fresh(slowly_made, [](std::unique_ptr<int>& uses) { TARE_CHECK(++*uses == 1); }),
         tare::budget(0.1));
     TARE_CHECK(result.median < 100e-6);
+    struct alignas(256) pinned {
+        std::atomic<int> value{0};
+    };
+    const auto is_aligned = [](pinned& input) {
+        TARE_CHECK(reinterpret_cast<std::uintptr_t>(&input) % 256 == 0);
+    };
+    tare::bench("aligned", tare::fresh([] { return pinned{}; }, is_aligned), tare::budget(0.01));
+    const auto owns_it = [](std::shared_ptr<int> input) {
+        TARE_CHECK(input.use_count() == 1);
+    };  // NOLINT(performance-unnecessary-value-param)
+    tare::bench("by value", tare::fresh([] { return std::make_shared<int>(); }, owns_it),
+                tare::budget(0.01));
 }
 
 TARE_TEST("cold cache") {
@@ -219,3 +232,23 @@ TARE_DATA_TEST("growth", (int power, int n),
 }
 
 TARE_TEST("growth by nothing") { tare::bench("model", taking(1), tare::complexity("n")); }
+
+TARE_TEST("rare cost") {
+    long calls = 0;
+    const auto flushing = tare::self_timed([&] {
+        std::this_thread::sleep_for(1us);
+        return ++calls % 20 == 0 ? 101.0 : 1.0;
+    });
+    tare::bench("flushing", flushing, tare::budget(20), tare::precision(0.2));
+    tare::compare("steady", taking(2), "flushing too", flushing, tare::budget(20));
+}
+
+TARE_TEST("slow bodies") {
+    const auto nap = [](double reported) {
+        return tare::self_timed([reported] {
+            std::this_thread::sleep_for(200ms);
+            return reported;
+        });
+    };
+    TARE_CHECK(tare::compare("a", nap(1), "b", nap(2))[1].verdict == tare::verdict::slower);
+}

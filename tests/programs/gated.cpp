@@ -36,6 +36,13 @@ TARE_TEST(setting("renamed") == 0 ? "other" : "renamed") {
     tare::bench("third", tare::self_timed([] { return 1.0; }));
 }
 
+TARE_TEST("judges itself", tare::nightly) {
+    int calls = 0;
+    const auto slow_at_first = tare::self_timed([&] { return calls++ == 0 ? 9.0 : 1.0; });
+    TARE_CHECK(tare::bench("before", slow_at_first).median < 2);
+    tare::bench("-", slow_at_first);
+}
+
 TARE_TEST("plain") {}
 
 TARE_MAIN()

@@ -62,14 +62,18 @@ TARE_DETAIL_COLD inline bench_result run_benchmark(bench_name name, const subjec
             fail_and_end(name.from, "the fixture's check() gave false");
     };
     // The first call may compile or load something, so it is neither counted nor on the budget.
+    const bool is_served =
+        hooks != nullptr && hooks->served.size != 0 && hooks->served == name.text;
+    // What an earlier check made of a hasty timing is no reason not to serve this one.
+    if (is_served) rig.overlook_failures();
     const double first_call = timed.sample();
     verify();
-    if (hooks != nullptr && hooks->served.size != 0 && hooks->served == name.text) {
+    if (is_served) {
         serve(timed, rig);
         skip_and_end(name.from, "its benchmark has been served");
     }
     if (hooks != nullptr && hooks->runs_benchmarks_once) {
-        result.median = first_call;
+        result.median = hooks->served.size != 0 ? timed.warm_up(50e-6) : first_call;
         result.stopped = bench_result::ran_once;
     } else if (!rig.has_failed()) {
         // Scopes and counts in the body would otherwise grow with however many calls were timed.
@@ -88,6 +92,15 @@ TARE_DETAIL_COLD inline bench_result run_benchmark(bench_name name, const subjec
 
 TARE_DETAIL_USER_VALUES_BEGIN
 
+struct has_check {
+    int check;
+};
+template <class Fixture>
+struct with_second_check : Fixture, has_check {};
+/// Well formed only if the fixture has no `check` at all, not even a private one.
+template <class Fixture>
+using only_check = decltype(&with_second_check<Fixture>::check);
+
 /// Each member that a benchmark may use, or nothing where the fixture lacks it.
 template <class Fixture>
 struct benchmarked_fixture : opened_fixture<Fixture> {
@@ -104,7 +117,12 @@ struct benchmarked_fixture : opened_fixture<Fixture> {
             return static_cast<bool>(this->check());
         }
     }
-    static bool tare_check(long) { return true; }
+    template <class Own = Fixture>
+    static bool tare_check(long) {
+        static_assert(compiles<only_check, Own>,
+                      "tare: a fixture's check() must be public or protected, and take nothing");
+        return true;
+    }
 
 #define TARE_DETAIL_AMOUNT(amount)                                                              \
     template <class Self = benchmarked_fixture>                                                 \

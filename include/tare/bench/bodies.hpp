@@ -2,8 +2,9 @@
 #pragma once
 // The kinds of thing that can be timed. Each runs a batch of calls between two clock reads.
 
+#include <new>
+
 #include "../check/failure.hpp"
-#include "../os/list.hpp"
 #include "../os/machine.hpp"
 #include "../os/team.hpp"
 #include "keep.hpp"
@@ -39,12 +40,12 @@ struct body_tag {
 };
 
 template <class Function, class... Arguments>
-TARE_DETAIL_INLINE void call_and_keep(Function& function, Arguments&... arguments) {
-    if constexpr (is_same<decltype(function(arguments...)), void>) {
-        function(arguments...);
+TARE_DETAIL_INLINE void call_and_keep(Function& function, Arguments&&... arguments) {
+    if constexpr (is_same<decltype(function(static_cast<Arguments&&>(arguments)...)), void>) {
+        function(static_cast<Arguments&&>(arguments)...);
         asm volatile("" : : : "memory");
     } else {
-        keep(function(arguments...));
+        keep(function(static_cast<Arguments&&>(arguments)...));
     }
 }
 
@@ -60,27 +61,50 @@ struct plain_body : body_tag {
     }
 };
 
+template <class Function, class Input>
+using consumes = decltype(declval<Function&>()(declval<Input>()));
+
 template <class Make, class Function>
 struct fresh_body : body_tag {
+    using input_type = bare<decltype(declval<Make&>()())>;
+
+    /// An input is made in its place, so it need not be able to move.
+    struct place {
+        union {
+            input_type input;
+        };
+        bool is_filled = false;
+
+        place() noexcept {}  // NOLINT(modernize-use-equals-default): the union would delete it.
+        ~place() {
+            if (is_filled) input.~input_type();
+        }
+    };
+
     mutable Make make;
     mutable Function function;
 
     static constexpr body_traits traits() noexcept { return {25e-6, 4096}; }
 
     TARE_DETAIL_INLINE void run(uint64 calls, stopwatch& watch) {
-        list<bare<decltype(make())>> inputs;
-        prepare(inputs, calls);
+        buffer<place, 0> places(static_cast<size_t>(calls));
+        prepare(places);
         watch.start();
-        for (auto& input : inputs) {
-            call_and_keep(function, input);
+        for (size_t i = 0; i < places.size(); ++i) {
+            input_type& input = places[i].input;
+            // Moved if it can be, so that taking it by value puts no copy on the clock.
+            call_and_keep(function, static_cast<choose<compiles<consumes, Function, input_type>,
+                                                       input_type&&, input_type&>>(input));
             keep(input);
         }
         watch.stop();
     }
 
-    template <class Inputs>
-    TARE_DETAIL_NOINLINE void prepare(Inputs& inputs, uint64 calls) {
-        for (; calls != 0; --calls) inputs.push_back(make());
+    TARE_DETAIL_NOINLINE void prepare(buffer<place, 0>& places) {
+        for (size_t i = 0; i < places.size(); ++i) {
+            ::new (static_cast<void*>(__builtin_addressof(places[i].input))) input_type(make());
+            places[i].is_filled = true;
+        }
     }
 };
 

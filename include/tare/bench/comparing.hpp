@@ -14,12 +14,15 @@ namespace tare::detail {
 /// The chance of a false verdict from noise alone, over all looks and alternatives.
 inline constexpr double comparison_risk = 0.005;
 
+inline constexpr size_t fewest_slow_turns = 5;
+
 /// Logarithms of times: a row for each turn, a column for each alternative. Turn t ran copy t % 8.
 class paired_samples {
 public:
     explicit paired_samples(size_t alternatives) noexcept : width_(alternatives) {}
 
     size_t turns() const noexcept { return logs_.size() / width_; }
+    void clear() noexcept { logs_.clear(); }
     void add(double seconds) noexcept { logs_.push_back(__builtin_log(larger(seconds, 1e-15))); }
 
     /// Judges alternative `which` against the first.
@@ -68,6 +71,9 @@ private:
             scratch_[turn] = at(turn, which) - at(turn, 0);
         sort(scratch_.begin(), turns());
         const interval pooled = median_interval(scratch_.begin(), turns(), risk);
+        // Slow bodies leave too few turns for an interval that assumes nothing.
+        if (pooled.high >= unbounded && turns() >= fewest_slow_turns)
+            return mean_interval(scratch_.begin(), turns(), risk);
         if (rounds() < 5) return pooled;
         double mean = 0;
         for (size_t copy = 0; copy < body_copies; ++copy) {
@@ -141,12 +147,25 @@ TARE_DETAIL_NOINLINE inline void take_turn(sampler* timed, size_t count, uint64 
     for (size_t i = 0; is_usable && i < count; ++i) into.add(seconds[i]);
 }
 
+/// Returns whether any alternative's batch had to grow, and could.
+TARE_DETAIL_COLD inline bool spread_rare_costs(sampler* timed, size_t count,
+                                               const alternative* results,
+                                               double longest) noexcept {
+    bool has_grown = false;
+    for (size_t i = 0; i < count; ++i)
+        has_grown =
+            (timed[i].is_uneven(results[i].median) && timed[i].spread_rare_costs(longest)) ||
+            has_grown;
+    return has_grown;
+}
+
 /// Each body's first call is already made. Returns false if they gave no usable samples.
 TARE_DETAIL_COLD inline bool compare_bodies(sampler* timed, size_t count, bench_rig& rig,
                                             alternative* results) {
     constexpr double first_look = 6e-3;
     constexpr size_t fewest_turns = 2 * body_copies;
-    const double budget = budget_or(rig.settings.budget, &bench_hooks::comparison_budget, 1.5);
+    const double given = given_budget(rig.settings.budget);
+    const double budget = given > 0 ? given : 1.5;
     const double least_threshold = rig.settings.threshold > 0 ? rig.settings.threshold : 0.005;
     const os::load_watch load;
     const wall_clock clock;
@@ -162,12 +181,15 @@ TARE_DETAIL_COLD inline bool compare_bodies(sampler* timed, size_t count, bench_
     buffer<double, 0> seconds(count);
     uint64 random = os::ticks();
     size_t looks = 0;
+    size_t turns_taken = 0;
     for (double next_look = first_look; !rig.has_failed();) {
         take_turn(timed, count, random = scramble(random + 1), seconds, samples);
         const double now = clock.elapsed();
         const bool is_due = now >= next_look && samples.turns() >= fewest_turns &&
                             samples.turns() % body_copies == 0;
-        if (now < budget && !is_due) continue;
+        // Only a budget that the user gave is worth having no verdict for.
+        const bool is_late = (++turns_taken >= fewest_slow_turns || given > 0) && now >= budget;
+        if (!is_late && !is_due) continue;
         if (samples.turns() == 0) return false;
         const double risk = risk_of_look(comparison_risk / static_cast<double>(count - 1), ++looks);
         bool is_settled = true;
@@ -175,7 +197,12 @@ TARE_DETAIL_COLD inline bool compare_bodies(sampler* timed, size_t count, bench_
             results[i] = samples.judge(i, least_threshold, risk);
             is_settled = is_settled && results[i].verdict != verdict::inconclusive;
         }
-        if (is_settled || now >= budget) break;
+        if (now < budget / 2 && !load.was_busy() &&
+            spread_rare_costs(timed, count, results, budget / 50 / static_cast<double>(count))) {
+            samples.clear();
+            is_settled = false;
+        }
+        if (is_settled || is_late) break;
         next_look = 1.5 * now;
     }
     const bool was_busy = load.was_busy();

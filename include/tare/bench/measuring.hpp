@@ -15,6 +15,7 @@ public:
     size_t size() const noexcept { return count_; }
     void add(double seconds) noexcept { values_[count_++] = seconds; }
 
+    void clear() noexcept { count_ = 0; }
     /// Keeps the later half.
     void forget_start() noexcept { keep(count_ / 2, 1); }
     /// Keeps every other sample.
@@ -96,7 +97,9 @@ private:
 /// The body's first call is already made. Returns false if it gave no usable sample.
 TARE_DETAIL_COLD inline bool measure(sampler& timed, bench_rig& rig, bench_result& result) {
     constexpr double first_look = 4.5e-3;
-    const double budget = budget_or(rig.settings.budget, &bench_hooks::benchmark_budget, 1);
+    const double given = given_budget(rig.settings.budget);
+    const double budget = given > 0 ? given : 1;
+    const bool is_rough = benchmark_runner() != nullptr && benchmark_runner()->precedes_gate;
     const double precision = rig.settings.precision > 0 ? rig.settings.precision : 0.01;
     sample_series series;
     const os::load_watch load;
@@ -116,12 +119,20 @@ TARE_DETAIL_COLD inline bool measure(sampler& timed, bench_rig& rig, bench_resul
         host_total += timed.host_seconds;
         if (taken++ % stride == 0 && latest >= 0) series.add(latest);
         const double now = clock.elapsed();
-        if (now >= budget || (now >= next_look && series.size() >= 2 * sample_series::blocks)) {
+        if (now >= budget || (is_rough && timed.calls == 1 && now > 0.02) ||
+            (now >= next_look && series.size() >= 2 * sample_series::blocks)) {
             if (series.size() == 0) return false;
             drifts = series.summarise(result, precision);
             is_stable = series.size() >= 2 * sample_series::blocks && !drifts &&
                         result.relative_error() <= precision;
-            if (is_stable || now >= budget) break;
+            // Being preempted looks the same, and larger batches would only count it in.
+            if (now < budget / 2 && timed.is_uneven(result.median) && !load.was_busy() &&
+                timed.spread_rare_costs(budget / 40)) {
+                series.clear();
+                stride = 1;
+                is_stable = false;
+            }
+            if (is_stable || now >= budget || (is_rough && series.size() != 0)) break;
             // Early on, drift is the body still warming up. Later it is kept, and reported.
             if (drifts && now < budget / 4) series.forget_start();
             next_look = 1.4 * now;
@@ -138,8 +149,6 @@ TARE_DETAIL_COLD inline bool measure(sampler& timed, bench_rig& rig, bench_resul
     result.doubts = doubts_about(timed, result.median, rig, load.was_busy());
     if (drifts) result.doubts |= doubt::drift;
     if (result.samples < 6) result.doubts |= doubt::few_samples;
-    if ((result.doubts & doubt::busy_machine) == 0 && result.mean > 1.5 * result.median)
-        result.doubts |= doubt::uneven;
     timed.summarise_workers(result);
     return true;
 }

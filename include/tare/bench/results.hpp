@@ -89,8 +89,7 @@ inline constexpr struct {
     {"drift", "the time was still drifting when the budget ended"},
     {"busy_machine", "the machine is busy: more threads wanted to run than could"},
     {"few_samples", "there are too few samples for a 95% interval; raise the budget"},
-    {"uneven",
-     "some samples are much slower than the median; for the cost of many calls, see the mean"},
+    {"uneven", "the median misses part of the cost, which comes too rarely to be in every sample"},
 };
 
 /// The times of a result in the order of the log, with their names in JSON.

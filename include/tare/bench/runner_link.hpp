@@ -12,8 +12,10 @@ struct bench_hooks {
     /// end.
     text_view (*unique_name)(text_view);
     void (*record)(text_view events);
-    double benchmark_budget;  ///< In place of the default; 0 if none is given.
-    double comparison_budget;
+    double budget;  ///< In place of the default; 0 if none is given.
+    /// A gate will time the benchmarks afterwards, and needs only the right size of batch from
+    /// them.
+    bool precedes_gate;
     bool runs_benchmarks_once;
     bool runs_comparisons_once;
     text_view served;  ///< The benchmark that another process wants samples of; empty for none.
@@ -29,10 +31,10 @@ inline uint64 failures_so_far() noexcept {
     return hooks != nullptr ? hooks->failures() : load_relaxed(failures_without_runner);
 }
 
-/// The body's own budget wins over the run's.
-inline double budget_or(double own, double bench_hooks::*of_run, double fallback) noexcept {
+/// The body's own budget wins over the run's; 0 if neither has one.
+inline double given_budget(double own) noexcept {
     const bench_hooks* const hooks = benchmark_runner();
-    return own > 0 ? own : hooks != nullptr && hooks->*of_run > 0 ? hooks->*of_run : fallback;
+    return own > 0 || hooks == nullptr ? own : hooks->budget;
 }
 
 }

@@ -100,6 +100,9 @@ public:
     /// More exact each time, as the two clocks have run for longer.
     void calibrate() noexcept { seconds_per_tick = os::tick_rate().measure() / 1e9; }
 
+    /// Leaves earlier failures of the case out of `has_failed`.
+    void overlook_failures() noexcept { failures_before_ = failures_so_far(); }
+
     /// A wrong result is not worth timing.
     bool has_failed() const noexcept { return failures_so_far() != failures_before_; }
 
@@ -128,8 +131,37 @@ public:
         const auto count = static_cast<double>(calls);
         host_seconds = larger(static_cast<double>(watch.ticks) - rig_->clock_ticks, 0) *
                        rig_->seconds_per_tick / count;
-        if (!traits().supplies_times) return host_seconds;
-        return watch.supplied_seconds >= 0 ? watch.supplied_seconds / count : -1;
+        const double seconds =
+            traits().supplies_times ? watch.supplied_seconds / count : host_seconds;
+        if (seconds < 0) return -1;
+        total_seconds_ += seconds;
+        ++samples_;
+        return seconds;
+    }
+
+    /// Whether `median` misses part of the cost, as when one call in thousands flushes a buffer.
+    bool is_uneven(double median) const noexcept {
+        const double mean = total_seconds_ / static_cast<double>(samples_);
+        const double allowed = is_spreading_ ? 1.04 : 1.25;
+        return samples_ >= 8 && median > 0 && (mean > allowed * median || median > allowed * mean);
+    }
+
+    /// Enlarges the batch, so that every sample gets its share of a rare cost. Returns false if a
+    /// sample would then take over `longest` seconds.
+    TARE_DETAIL_COLD bool spread_rare_costs(double longest) noexcept {
+        const double mean =
+            traits().supplies_times ? host_seconds : total_seconds_ / static_cast<double>(samples_);
+        const double mean_wall = larger(mean * static_cast<double>(calls), wall_seconds);
+        if (!can_grow() || 8 * calls > traits().most_calls || 8 * mean_wall > longest) return false;
+        calls *= 8;
+        is_spreading_ = true;
+        forget_samples();
+        return true;
+    }
+
+    void forget_samples() noexcept {
+        total_seconds_ = 0;
+        samples_ = 0;
     }
 
     /// Runs the body for at least `seconds`, and until its batch has the right size. Gives the last
@@ -137,6 +169,7 @@ public:
     TARE_DETAIL_COLD double warm_up(double seconds) {
         const wall_clock clock;
         for (int long_enough = 0;;) {
+            forget_samples();
             const double taken = sample();
             // Twice running, so that one interrupt cannot leave the batch too short.
             long_enough = grow() ? 0 : long_enough + 1;
@@ -175,6 +208,9 @@ private:
 
     subject subject_{};
     bench_rig* rig_ = nullptr;
+    double total_seconds_ = 0;
+    uint64 samples_ = 0;
+    bool is_spreading_ = false;
 };
 
 /// Whether a call takes no more than about two cycles, which is what the loop around it may.
@@ -210,6 +246,7 @@ TARE_DETAIL_COLD inline unsigned doubts_about(const sampler& timed, double media
     if (timed.is_dominated_by_clock(median)) doubts |= doubt::clock_cost;
     if (timed.traits().threads != 0 ? timed.traits().threads > os::usable_cores() : was_busy)
         doubts |= doubt::busy_machine;
+    if (!was_busy && timed.is_uneven(median)) doubts |= doubt::uneven;
     return doubts;
 }
 

@@ -25,6 +25,14 @@ TARE_DETAIL_COLD inline writer& write_percent(writer& out, double share,
     return out << '%';
 }
 
+/// One sample says nothing of its own error.
+TARE_DETAIL_COLD inline writer& write_error(writer& out, const bench_result& result,
+                                            size_t width = 0) noexcept {
+    if (result.samples != 1) return write_percent(out, result.relative_error(), width);
+    write_spaces(out, width);
+    return out << '-';
+}
+
 TARE_DETAIL_COLD inline writer& write_ratio(writer& out, double ratio) noexcept {
     write_real(out, ratio, {true, 1, 4, 0});
     return out;
@@ -82,9 +90,12 @@ TARE_DETAIL_COLD inline void write_bench_row(writer& out, text_view name,
         out << " timing withheld, since a check failed\n";
         return;
     }
-    write_percent(write_time(out, result.median, 7), result.relative_error(), 9);
-    for (const double time : {result.min, result.mean, result.deviation, result.p95, result.p99})
-        write_time(out, time, 7);
+    write_error(write_time(out, result.median, 7), result, 9);
+    for (const double* time :
+         {&result.min, &result.mean, &result.deviation, &result.p95, &result.p99}) {
+        time == &result.deviation&& result.samples == 1 ? out << "         -"
+                                                        : write_time(out, *time, 7);
+    }
     unsigned tallest = 1;
     for (const unsigned bin : result.histogram) tallest = bin > tallest ? bin : tallest;
     out << "  ";
@@ -107,7 +118,9 @@ TARE_DETAIL_COLD inline void write_verdict(writer& out, const alternative& found
     write_ratio(out << verdict_names[static_cast<size_t>(found.verdict)] << ": ", found.ratio)
         << " times";
     if (found.high >= unbounded) {
-        out << ", from too few samples to rule out any slowdown";
+        out << (found.samples != 0
+                    ? ", from too few samples to rule out any slowdown; raise the budget"
+                    : ", so no slowdown can be ruled out");
         return;
     }
     write_ratio(write_ratio(out << " (", found.low) << " to ", found.high);

@@ -79,10 +79,15 @@ private:
     TARE_DETAIL_COLD void write_benchmark(string_view name, const bench_result& result) noexcept {
         open(name, wall_clock_instrument, "s");
         for (const auto& time : bench_times) {
-            if (time.value != &bench_result::host || result.host > 0)
-                write_member(out_, time.name, result.*time.value);
+            const bool needs_two = time.value == &bench_result::deviation ||
+                                   time.value == &bench_result::low ||
+                                   time.value == &bench_result::high;
+            if (time.value == &bench_result::host && result.host <= 0) continue;
+            write_member(out_, time.name,
+                         needs_two && result.samples == 1 ? unbounded : result.*time.value);
         }
-        write_member(out_, "relative_error", result.relative_error());
+        write_member(out_, "relative_error",
+                     result.samples == 1 ? unbounded : result.relative_error());
         for (const auto& rate : bench_rates) {
             if (result.*rate.per_call > 0)
                 write_member(out_, rate.name, result.*rate.per_call / result.median);

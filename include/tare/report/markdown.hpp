@@ -114,8 +114,7 @@ private:
             const bench_result& timed = each.result;
             write_code(out << "| ", measurement_name(result.name, each.name));
             if (each.has_timing()) {
-                write_percent(write_time(out << " | ", timed.median) << " | ",
-                              timed.relative_error());
+                write_error(write_time(out << " | ", timed.median) << " | ", timed);
                 write_time(write_time(out << " | ", timed.min) << " | ", timed.p95) << " | ";
             } else {
                 out << " | | | | | ";

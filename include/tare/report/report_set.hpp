@@ -65,6 +65,12 @@ public:
         spared_ = os::output_file::identity(path);
     }
 
+    TARE_DETAIL_COLD bool writes_spared_path() const noexcept {
+        const entry* each = first_;
+        while (each != nullptr && each->identity != spared_) each = each->next;
+        return each != nullptr && !spared_.empty();
+    }
+
     void add_event(string_view line) override {
         if (has_log_) for_each([&](reporter& each) { each.add_event(line); });
     }

@@ -27,6 +27,7 @@ public:
     }
     TARE_DETAIL_COLD ~served_benchmark() { child_.finish(is_well_ ? 10'000'000 : 0); }
 
+    void take_at_least(uint64 least) noexcept { calls = calls < least ? least : calls; }
     bool is_well() const noexcept { return is_well_; }
 
     /// Seconds for one call; negative if it has none to give.
@@ -62,6 +63,7 @@ struct duel_rules {
     double risk;    ///< Of a false verdict on this one benchmark.
     double budget;  ///< Seconds.
     uint64 patience_microseconds;
+    uint64 least_calls[2];
 };
 
 class duel {
@@ -94,6 +96,7 @@ public:
         const int core = os::current_core();
         served_benchmark alone(rules_.programs[1], rules_.words, core,
                                rules_.patience_microseconds);
+        alone.take_at_least(rules_.least_calls[1]);
         list<double> seconds;
         for (const wall_clock clock; alone.is_well() && clock.elapsed() < 5e-3;)
             seconds.push_back(alone.turn());
@@ -112,6 +115,8 @@ private:
                                         rules_.patience_microseconds);
         served_benchmark* const sides[2] = {first == 0 ? &started_first : &started_second,
                                             first == 0 ? &started_second : &started_first};
+        for (size_t side = 0; side < 2; ++side)
+            sides[side]->take_at_least(rules_.least_calls[side]);
         // Like speeds get like batches, so that what a batch costs in itself cancels.
         if (sides[0]->calls < 3 * sides[1]->calls && sides[1]->calls < 3 * sides[0]->calls)
             started_second.calls = started_first.calls;

@@ -232,21 +232,20 @@ private:
         on_end_case(can_unwind);
     }
 
-    bench_hooks bench_hooks_{
-        [] { return current->slot_.failures.load(std::memory_order_relaxed); },
-        [](text_view name) {
-            const os::held_lock held(current->lock_);
-            return current->iterations_.unique_name(name);
-        },
-        [](text_view events) {
-            const os::held_lock held(current->lock_);
-            current->iterations_.add_events(events);
-        },
-        // Under --against, what counts is the timing that comes after this run.
-        options_.against.empty() ? static_cast<double>(options_.budget_microseconds) / 1e6 : 0.02,
-        static_cast<double>(options_.budget_microseconds) / 1e6,
-        options_.runs_benchmarks_once || !options_.served.empty(), options_.runs_benchmarks_once,
-        options_.served};
+    bench_hooks bench_hooks_{[] { return current->slot_.failures.load(std::memory_order_relaxed); },
+                             [](text_view name) {
+                                 const os::held_lock held(current->lock_);
+                                 return current->iterations_.unique_name(name);
+                             },
+                             [](text_view events) {
+                                 const os::held_lock held(current->lock_);
+                                 current->iterations_.add_events(events);
+                             },
+                             static_cast<double>(options_.budget_microseconds) / 1e6,
+                             !options_.against.empty() || options_.lists_for_gate,
+                             options_.runs_benchmarks_once || !options_.served.empty(),
+                             options_.runs_benchmarks_once,
+                             options_.served};
     runner_hooks hooks_{
         on_failure,
         on_skip,

@@ -108,6 +108,19 @@ TARE_DETAIL_COLD inline problem read_report(string_view text, run_options& optio
     return trouble;
 }
 
+/// A gate gives this first, and it undoes the program's own default flags, such as a report's path.
+TARE_DETAIL_COLD inline problem read_task(string_view text, run_options& options) noexcept {
+    for (strings* each : {&options.filters, &options.excludes, &options.exact_names}) each->clear();
+    for (std::string* each : {&options.against, &options.baseline, &options.rerun_log})
+        each->clear();
+    options.id_ranges.clear();
+    options.reports.clear();
+    options.shard = options.shards = options.repeat = options.iterations = 1;
+    options.lists_for_gate = take_until(text, ':') == "list";
+    options.served = text;
+    return options.lists_for_gate == text.empty() ? "" : "it takes list, or time:BENCHMARK";
+}
+
 /// The listed instruments add to the defaults, which only "none" turns off.
 TARE_DETAIL_COLD inline problem read_instruments(string_view text, run_options& options) noexcept {
     while (!text.empty()) {

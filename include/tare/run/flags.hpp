@@ -82,7 +82,7 @@ inline constexpr flag flags[] = {
     {flag_id::budget, "budget", "SECONDS", "the time for each benchmark, comparison and --against verdict", true},
     {flag_id::bench_once, "bench-once", nullptr, "run each benchmark's body once, as a plain test", true},
     {flag_id::cool_down, "cool-down", "SECONDS", "pause between cases"},
-    {flag_id::serve, "serve", "BENCHMARK", "how --against talks to a program; not for people"},
+    {flag_id::serve, "serve", "TASK", "how --against talks to a program; not for people"},
     {flag_id::report, "report", "FORMAT[:PATH]", "console, json, junit, tap, log, markdown or gbench; repeatable"},
     {flag_id::replay, "replay", "LOG", "report saved logs, and run nothing; repeatable"},
     {flag_id::log_level, "log-level", "LEVEL", "none, config, errors, measurements (the default), tests, debug, all"},
@@ -134,7 +134,7 @@ TARE_DETAIL_COLD inline problem apply_value(flag_id id, string_view value,
         case flag_id::assets: options.assets = value; break;
         case flag_id::against: options.against = value; break;
         case flag_id::baseline: options.baseline = value; break;
-        case flag_id::serve: options.served = value; break;
+        case flag_id::serve: return read_task(value, options);
         case flag_id::threshold: return read_decimal(value, '%', options.threshold_millionths);
         case flag_id::cool_down: return read_decimal(value, 's', options.cool_down_microseconds);
         case flag_id::budget:

@@ -19,11 +19,14 @@ public:
     TARE_DETAIL_COLD problem prepare(report_set& reports) noexcept {
         if (!is_asked_for()) return {};
         hide_bazel_variables();
+        // Absolute, since a case may change the working folder.
+        old_program_ = os::absolute_path(options_.against.c_str());
         problem trouble = is_duel() ? ask_old_program() : read_log(options_.baseline, old_);
         if (trouble.empty()) trouble = old_.gap;
         old_.index();
         reports.add_observer(new_);
         if (!is_duel()) reports.spare_on_failure(options_.baseline);
+        reports_ = &reports;
         return trouble;
     }
 
@@ -39,16 +42,26 @@ public:
             out.flush();
         }
         new_.index();
+        uint64 unmeasured = 0;
         for (const entry& each : old_.entries) {
-            const bool is_left =
-                is_gated(each) && !old_.find(each.case_name, each.name, each.is)->is_matched;
-            if (is_left && new_.find(each.case_name, "", kind::broken) != nullptr) {
+            if (each.is == kind::broken ||
+                old_.find(each.case_name, each.name, each.is)->is_matched)
+                continue;
+            if (is_gated(each) && new_.find(each.case_name, "", kind::broken) != nullptr) {
                 write_change_event(out, change_of(each, change_result::crashed,
                                                   "its case went wrong in this run"));
                 ++matched;
-            } else if (is_left && sees_all_that_is_left()) {
+            } else if (is_gated(each) && sees_all_that_is_left()) {
                 write_change_event(out, change_of(each, change_result::removed));
+            } else {
+                ++unmeasured;
             }
+        }
+        if (unmeasured != 0 && reports_->writes_spared_path()) {
+            event(out, "error") << static_cast<int>(not_done_as_asked)
+                                << concat({"updating ", options_.baseline, " would lose ",
+                                           unmeasured,
+                                           " measurement(s) that this run did not take"});
         }
         if (matched == 0 && os::wake_ups::interrupt_count() == 0) {
             event(out, "error") << static_cast<int>(not_done_as_asked)
@@ -85,8 +98,10 @@ private:
     }
 
     /// Both programs get the same words, their own name too, lest that shift one's heap.
-    TARE_DETAIL_COLD void add_shared_words(strings& words, bool with_selection) const noexcept {
+    TARE_DETAIL_COLD void add_shared_words(strings& words, string_view task,
+                                           bool with_selection) const noexcept {
         append(words, "tare-gate");
+        append(words, concat({"--serve=", task}));
         for (const std::string& word : options_.applied) {
             const flag_id id = find_flag(string_view(word).substr(2, word.find('=') - 2))->id;
             const bool selects =
@@ -127,9 +142,8 @@ private:
         problem trouble = look_at_old_program();
         if (!trouble.empty()) return trouble;
         strings words;
-        add_shared_words(words, true);
-        for (const char* word : {"--allow-empty", "--log-level=none", "--serve=-"})
-            append(words, word);
+        add_shared_words(words, "list", true);
+        for (const char* word : {"--allow-empty", "--log-level=none"}) append(words, word);
         append(words, concat({"--report=log:/dev/fd/", os::child_program::socket_number}));
         os::child_program old(options_.against, words);
         log_reader reader(old_, concat({"the log of ", options_.against}));
@@ -190,20 +204,40 @@ private:
         return true;
     }
 
+    /// A case may have a longer limit of its own, so what it has just taken is allowed for.
+    uint64 patience_for(const entry& before, const entry& now) const noexcept {
+        return options_.timeout_microseconds == 0
+                   ? 0
+                   : options_.limit_outside_rows() +
+                         (before.case_nanoseconds + now.case_nanoseconds) / 200;
+    }
+
+    /// If either side needed large batches to take in a rare cost, both get them, as time allows.
+    TARE_DETAIL_COLD static uint64 least_calls(const entry& before, const entry& now,
+                                               const entry& own) noexcept {
+        double calls = 0;
+        for (const entry* side : {&before, &now}) {
+            const auto batch = static_cast<double>(side->calls_per_sample);
+            if ((side->doubts & doubt::uneven) != 0 || side->seconds.estimate * batch > 500e-6)
+                calls = larger(calls, batch);
+        }
+        return static_cast<uint64>(smaller(calls, 0.02 / larger(own.seconds.estimate, 1e-12)));
+    }
+
     TARE_DETAIL_COLD void judge_time(const entry& before, const entry& now, change_result& change,
                                      std::string& note) const noexcept {
-        duel_rules rules{{options_.against, os::absolute_path("/proc/self/exe")},
+        duel_rules rules{{old_program_, os::absolute_path("/proc/self/exe")},
                          {},
                          static_cast<double>(options_.threshold_millionths) / 1e8,
                          suite_risk / static_cast<double>(benchmarks_),
                          options_.budget_microseconds != 0
                              ? static_cast<double>(options_.budget_microseconds) / 1e6
                              : 1.8,
-                         options_.timeout_microseconds};
-        add_shared_words(rules.words, false);
+                         patience_for(before, now),
+                         {least_calls(before, now, before), least_calls(before, now, now)}};
+        add_shared_words(rules.words, concat({"time:", now.name}), false);
         for (const char* word : {"--no-isolate", "--log-level=errors"}) append(rules.words, word);
         append(rules.words, concat({"--case=", now.case_name}));
-        append(rules.words, concat({"--serve=", now.name}));
         duel timing(rules);
         if (is_duel()) {
             timing.run(change, note);
@@ -216,8 +250,8 @@ private:
         } else {
             judge_by_baseline(before.seconds, now.seconds, rules.threshold, timing, change, note);
         }
-        change.found.doubts =
-            (before.doubts | now.doubts) & (doubt::unoptimised | doubt::optimised_away);
+        change.found.doubts = (before.doubts | now.doubts) &
+                              (doubt::unoptimised | doubt::optimised_away | doubt::uneven);
     }
 
     /// A machine can be slow for a moment, so a slowdown must show again in every new process.
@@ -252,6 +286,8 @@ private:
     }
 
     const run_options& options_;
+    const report_set* reports_ = nullptr;
+    std::string old_program_;
     measurement_table old_;
     measurement_table new_;
     uint64 benchmarks_ = 0;

@@ -38,7 +38,7 @@ public:
         os::prepare_stack_traces();
         const os::crash_catcher crashes(on_crash, false);
         crashes_ = &crashes;
-        if (options_.is_serving() || (is_debugged && options_.timeout_microseconds == 0)) {
+        if (!options_.served.empty() || (is_debugged && options_.timeout_microseconds == 0)) {
             run_rows();
         } else {
             run_rows_watched();

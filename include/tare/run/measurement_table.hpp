@@ -19,7 +19,9 @@ public:
         int64 count;
         interval seconds;
         unsigned doubts;
-        bool is_matched;
+        uint64 calls_per_sample = 0;
+        uint64 case_nanoseconds = 0;
+        bool is_matched = false;
     };
 
     list<entry> entries;
@@ -33,7 +35,7 @@ public:
 
     /// Of several alike, as after `--repeat`, the first.
     TARE_DETAIL_COLD entry* find(string_view case_name, string_view name, kind is) const noexcept {
-        const entry key{case_name, name, is, 0, {}, 0, false};
+        const entry key{case_name, name, is, 0, {}, 0};
         entry* const found = entries.begin() + count_leading(entries.size(), [&](size_t i) {
                                  return by_key(entries[i], key) < 0;
                              });
@@ -45,10 +47,10 @@ public:
     }
 
     TARE_DETAIL_COLD void add_case(const case_result& result) noexcept override {
-        if (went_wrong(result.outcome))
-            return add(result, "", {{}, {}, kind::broken, 0, {}, 0, false});
+        if (went_wrong(result.outcome)) return add(result, "", {{}, {}, kind::broken, 0, {}, 0});
         if (result.outcome != status::passed && result.outcome != status::skipped) return;
         for (const bench_record& each : result.benchmarks) {
+            if (!each.has_timing()) continue;
             const bench_result& timed = each.result;
             add(result, each.name,
                 {{},
@@ -57,13 +59,13 @@ public:
                  0,
                  {timed.median, timed.low, timed.high},
                  timed.doubts,
-                 false});
+                 timed.calls_per_sample});
         }
         strings paths;
         for (const worker_line& line : result.scopes) {
             const string_view path = extend_path(paths, line);
             if (!line.is_time)
-                add(result, path, {{}, {}, kind::count, line.summarise().sum, {}, 0, false});
+                add(result, path, {{}, {}, kind::count, line.summarise().sum, {}, 0});
         }
     }
 
@@ -78,6 +80,7 @@ private:
     TARE_DETAIL_COLD void add(const case_result& result, string_view name, entry figures) noexcept {
         figures.case_name = texts_.keep(result.name);
         figures.name = texts_.keep(name);
+        figures.case_nanoseconds = result.nanoseconds;
         entries.push_back(figures);
     }
 

@@ -58,7 +58,8 @@ struct run_options {
     uint64 threshold_millionths = 1'000'000;  ///< Of a percent.
     std::string against;
     std::string baseline;
-    std::string served;  ///< A benchmark's name; or "-", to run each once so that a log lists them.
+    bool lists_for_gate = false;
+    std::string served;  ///< The benchmark that a gate wants samples of.
 
     // What comes of it.
     list<report_request> reports;
@@ -70,8 +71,6 @@ struct run_options {
     strings applied;
     /// The flags that a rerun of one case needs, ready for a shell.
     std::string rerun_flags;
-
-    bool is_serving() const noexcept { return !served.empty() && !isolate; }
 
     /// A short limit is meant for rows; loading a dataset or checking for leaks may take longer.
     uint64 limit_outside_rows() const noexcept {

@@ -74,7 +74,7 @@ TARE_DETAIL_COLD inline int run_here(const run_options& options, run_stream& str
 
 TARE_DETAIL_COLD inline int run_cases(run_options& options, run_stream& stream,
                                       uint64 run_number) noexcept {
-    if (options.is_serving()) prepare_to_serve();
+    if (!options.served.empty()) prepare_to_serve();
     const bool is_debugged = os::is_being_debugged();
     options.ignores_timeouts_of_cases = is_debugged;
     if (is_debugged && !options.timeout_is_given) options.timeout_microseconds = 0;
