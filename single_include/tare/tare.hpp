@@ -4048,6 +4048,7 @@ public:
             traits().supplies_times ? watch.supplied_seconds / count : host_seconds;
         if (seconds < 0) return -1;
         total_seconds_ += seconds;
+        slowest_ = larger(slowest_, seconds);
         ++samples_;
         return seconds;
     }
@@ -4056,7 +4057,8 @@ public:
     bool is_uneven(double median) const noexcept {
         const double mean = total_seconds_ / static_cast<double>(samples_);
         const double allowed = is_spreading_ ? 1.04 : 1.25;
-        return samples_ >= 8 && median > 0 && (mean > allowed * median || median > allowed * mean);
+        const bool has_spikes = mean > allowed * median && (is_spreading_ || slowest_ > 4 * median);
+        return samples_ >= 8 && median > 0 && (has_spikes || median > allowed * mean);
     }
 
     /// Enlarges the batch, so that every sample gets its share of a rare cost. Returns false if a
@@ -4073,7 +4075,7 @@ public:
     }
 
     void forget_samples() noexcept {
-        total_seconds_ = 0;
+        total_seconds_ = slowest_ = 0;
         samples_ = 0;
     }
 
@@ -4122,6 +4124,7 @@ private:
     subject subject_{};
     bench_rig* rig_ = nullptr;
     double total_seconds_ = 0;
+    double slowest_ = 0;
     uint64 samples_ = 0;
     bool is_spreading_ = false;
 };
@@ -4292,7 +4295,7 @@ TARE_DETAIL_COLD inline bool measure(sampler& timed, bench_rig& rig, bench_resul
             is_stable = series.size() >= 2 * sample_series::blocks && !drifts &&
                         result.relative_error() <= precision;
             // Being preempted looks the same, and larger batches would only count it in.
-            if (now < budget / 2 && timed.is_uneven(result.median) && !load.was_busy() &&
+            if (now < budget / 2 && !drifts && timed.is_uneven(result.median) && !load.was_busy() &&
                 timed.spread_rare_costs(budget / 40)) {
                 series.clear();
                 stride = 1;
@@ -4300,7 +4303,10 @@ TARE_DETAIL_COLD inline bool measure(sampler& timed, bench_rig& rig, bench_resul
             }
             if (is_stable || now >= budget || (is_rough && series.size() != 0)) break;
             // Early on, drift is the body still warming up. Later it is kept, and reported.
-            if (drifts && now < budget / 4) series.forget_start();
+            if (drifts && now < budget / 4) {
+                series.forget_start();
+                timed.forget_samples();
+            }
             next_look = 1.4 * now;
         }
         if (series.size() < sample_series::capacity) continue;
@@ -8497,7 +8503,9 @@ private:
                           result.failures.empty() ? type : first_line(result.failures[0].message),
                           failures);
         } else if (result.outcome != status::passed) {
-            write_element("skipped", nullptr, concat({type, ": ", result.reason}), failures);
+            // Jenkins shows the message, and GitLab the text.
+            const std::string why = concat({type, ": ", result.reason});
+            write_element("skipped", nullptr, why, concat({why, "\n", failures}));
         }
         if (!result.output.empty()) {
             write_visible(cases_ << "<system-out>", result.output, respell_text);
@@ -11104,7 +11112,8 @@ TARE_DETAIL_COLD inline void write_help(writer& out, string_view program) noexce
         write_spaces(out << usage, column - usage.size());
         out << each.help << '\n';
     }
-    out << "\nExit status: 0 all is well; 1 a case went wrong; 2 the run could not be done as "
+    out << "\nExit status: 0 all is well; 1 a case went wrong or got slower;\n2 the run could not "
+           "be done as "
            "asked.\n";
 }
 

@@ -126,7 +126,7 @@ TARE_DETAIL_COLD inline bool measure(sampler& timed, bench_rig& rig, bench_resul
             is_stable = series.size() >= 2 * sample_series::blocks && !drifts &&
                         result.relative_error() <= precision;
             // Being preempted looks the same, and larger batches would only count it in.
-            if (now < budget / 2 && timed.is_uneven(result.median) && !load.was_busy() &&
+            if (now < budget / 2 && !drifts && timed.is_uneven(result.median) && !load.was_busy() &&
                 timed.spread_rare_costs(budget / 40)) {
                 series.clear();
                 stride = 1;
@@ -134,7 +134,10 @@ TARE_DETAIL_COLD inline bool measure(sampler& timed, bench_rig& rig, bench_resul
             }
             if (is_stable || now >= budget || (is_rough && series.size() != 0)) break;
             // Early on, drift is the body still warming up. Later it is kept, and reported.
-            if (drifts && now < budget / 4) series.forget_start();
+            if (drifts && now < budget / 4) {
+                series.forget_start();
+                timed.forget_samples();
+            }
             next_look = 1.4 * now;
         }
         if (series.size() < sample_series::capacity) continue;

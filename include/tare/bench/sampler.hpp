@@ -135,6 +135,7 @@ public:
             traits().supplies_times ? watch.supplied_seconds / count : host_seconds;
         if (seconds < 0) return -1;
         total_seconds_ += seconds;
+        slowest_ = larger(slowest_, seconds);
         ++samples_;
         return seconds;
     }
@@ -143,7 +144,8 @@ public:
     bool is_uneven(double median) const noexcept {
         const double mean = total_seconds_ / static_cast<double>(samples_);
         const double allowed = is_spreading_ ? 1.04 : 1.25;
-        return samples_ >= 8 && median > 0 && (mean > allowed * median || median > allowed * mean);
+        const bool has_spikes = mean > allowed * median && (is_spreading_ || slowest_ > 4 * median);
+        return samples_ >= 8 && median > 0 && (has_spikes || median > allowed * mean);
     }
 
     /// Enlarges the batch, so that every sample gets its share of a rare cost. Returns false if a
@@ -160,7 +162,7 @@ public:
     }
 
     void forget_samples() noexcept {
-        total_seconds_ = 0;
+        total_seconds_ = slowest_ = 0;
         samples_ = 0;
     }
 
@@ -209,6 +211,7 @@ private:
     subject subject_{};
     bench_rig* rig_ = nullptr;
     double total_seconds_ = 0;
+    double slowest_ = 0;
     uint64 samples_ = 0;
     bool is_spreading_ = false;
 };

@@ -121,7 +121,9 @@ private:
                           result.failures.empty() ? type : first_line(result.failures[0].message),
                           failures);
         } else if (result.outcome != status::passed) {
-            write_element("skipped", nullptr, concat({type, ": ", result.reason}), failures);
+            // Jenkins shows the message, and GitLab the text.
+            const std::string why = concat({type, ": ", result.reason});
+            write_element("skipped", nullptr, why, concat({why, "\n", failures}));
         }
         if (!result.output.empty()) {
             write_visible(cases_ << "<system-out>", result.output, respell_text);

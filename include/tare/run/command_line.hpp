@@ -113,7 +113,8 @@ TARE_DETAIL_COLD inline void write_help(writer& out, string_view program) noexce
         write_spaces(out << usage, column - usage.size());
         out << each.help << '\n';
     }
-    out << "\nExit status: 0 all is well; 1 a case went wrong; 2 the run could not be done as "
+    out << "\nExit status: 0 all is well; 1 a case went wrong or got slower;\n2 the run could not "
+           "be done as "
            "asked.\n";
 }
 
