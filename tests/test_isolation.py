@@ -1,5 +1,6 @@
 """A bad case costs one row: crashes, exits, hangs, interrupts and death tests."""
 
+import os
 import signal
 import subprocess
 from pathlib import Path
@@ -230,7 +231,7 @@ def test_a_worker_dies_with_its_supervisor(tmp_path: Path) -> None:
     ) as running:
         worker, child = pids_in(tmp_path / "pids")
         running.kill()
-    run("kill", "-KILL", str(child))
+    os.kill(child, signal.SIGKILL)
     assert eventually(lambda: not is_running(worker))
 
 

@@ -1,7 +1,11 @@
 """Parallel runs: order, output, exclusive rows and memory."""
 
+import signal
+import subprocess
+from pathlib import Path
+
 import pytest
-from support import peak_kilobytes, program, report
+from support import peak_kilobytes, program, report, strict_json
 
 
 @pytest.mark.parametrize("configuration", ["gcc", "clang", "tsan"])
@@ -55,3 +59,21 @@ def test_memory_does_not_grow_with_the_rows(flag: str) -> None:
     assert peak_kilobytes(*command) < (
         16_000 if flag == "--jobs=2" else peak_kilobytes(*command, "--shard=1/20") + 1500
     )
+
+
+def test_an_interrupt_accounts_for_every_row(tmp_path: Path) -> None:
+    command = [
+        str(program("many")),
+        "--filter=naps",
+        "--repeat=500",
+        "--jobs=3",
+        "--report=json:r.json",
+    ]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as running:
+        assert running.stdout is not None
+        next(line for line in running.stdout if line.startswith(b"CRASHED"))
+        running.send_signal(signal.SIGTERM)
+        running.communicate()
+    assert running.returncode == 2
+    summary = strict_json((tmp_path / "r.json").read_text())["summary"]
+    assert summary["cases"] == 12000 and summary["not_run"] > 0 and len(summary["errors"]) == 1

@@ -11166,7 +11166,13 @@ public:
                  threshold_,
                  verdict_for(change),
                  pairs()};
-        return is_last || found.verdict != verdict::inconclusive;
+        // Speeds fall into clumps, and a few pairs can all be in one, so a change must be seen
+        // twice.
+        const bool is_settled =
+            found.verdict == verdict::same ||
+            (found.verdict != verdict::inconclusive && found.verdict == previous_);
+        previous_ = found.verdict;
+        return is_last || is_settled;
     }
 
 private:
@@ -11197,6 +11203,7 @@ private:
     list<double> scratch_;
     size_t next_look_ = fewest_pairs;
     size_t looks_ = 0;
+    verdict previous_ = verdict::inconclusive;
 };
 
 }
@@ -11548,7 +11555,7 @@ private:
     using kind = measurement_table::kind;
 
     /// The chance of a false alarm from noise alone, for the whole suite.
-    static constexpr double suite_risk = 0.005;
+    static constexpr double suite_risk = 0.002;
     /// How far a time moves between runs on a shared machine, with nothing changed.
     static constexpr double drift_between_runs = 0.2;
 

@@ -24,7 +24,7 @@ doctest::Approx near(double value) { return doctest::Approx(value).epsilon(1e-6)
 /// process.
 verdict simulated_gate(std::mt19937& random, double slowdown, double noise) {
     std::normal_distribution<double> normal(0, noise);
-    pair_judge judge(0.01, 0.005);
+    pair_judge judge(0.01, 0.002);
     tare::alternative found;
     do {
         const double outlier = random() % 30 != 0 ? 0 : random() % 2 == 0 ? 0.4 : -0.4;

@@ -47,7 +47,13 @@ public:
                  threshold_,
                  verdict_for(change),
                  pairs()};
-        return is_last || found.verdict != verdict::inconclusive;
+        // Speeds fall into clumps, and a few pairs can all be in one, so a change must be seen
+        // twice.
+        const bool is_settled =
+            found.verdict == verdict::same ||
+            (found.verdict != verdict::inconclusive && found.verdict == previous_);
+        previous_ = found.verdict;
+        return is_last || is_settled;
     }
 
 private:
@@ -78,6 +84,7 @@ private:
     list<double> scratch_;
     size_t next_look_ = fewest_pairs;
     size_t looks_ = 0;
+    verdict previous_ = verdict::inconclusive;
 };
 
 }

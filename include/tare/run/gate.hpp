@@ -77,7 +77,7 @@ private:
     using kind = measurement_table::kind;
 
     /// The chance of a false alarm from noise alone, for the whole suite.
-    static constexpr double suite_risk = 0.005;
+    static constexpr double suite_risk = 0.002;
     /// How far a time moves between runs on a shared machine, with nothing changed.
     static constexpr double drift_between_runs = 0.2;
 
