@@ -11269,7 +11269,7 @@ struct duel_rules {
     double risk;    ///< Of a false verdict on this one benchmark.
     double budget;  ///< Seconds.
     uint64 patience_microseconds;
-    uint64 least_calls[2];
+    uint64 least_calls;
 };
 
 class duel {
@@ -11302,7 +11302,7 @@ public:
         const int core = os::current_core();
         served_benchmark alone(rules_.programs[1], rules_.words, core,
                                rules_.patience_microseconds);
-        alone.take_at_least(rules_.least_calls[1]);
+        alone.take_at_least(rules_.least_calls);
         list<double> seconds;
         for (const wall_clock clock; alone.is_well() && clock.elapsed() < 5e-3;)
             seconds.push_back(alone.turn());
@@ -11321,10 +11321,9 @@ private:
                                         rules_.patience_microseconds);
         served_benchmark* const sides[2] = {first == 0 ? &started_first : &started_second,
                                             first == 0 ? &started_second : &started_first};
-        for (size_t side = 0; side < 2; ++side)
-            sides[side]->take_at_least(rules_.least_calls[side]);
-        // Like speeds get like batches, so that what a batch costs in itself cancels.
-        if (sides[0]->calls < 3 * sides[1]->calls && sides[1]->calls < 3 * sides[0]->calls)
+        for (size_t side = 0; side < 2; ++side) sides[side]->take_at_least(rules_.least_calls);
+        // Like speeds get like batches: a longer one would keep more of a shared cache.
+        if (sides[0]->calls < 10 * sides[1]->calls && sides[1]->calls < 10 * sides[0]->calls)
             started_second.calls = started_first.calls;
         // Where starting is slow, it pays to learn more from each pair.
         const bool has_ratio = take_turns(
@@ -11691,15 +11690,15 @@ private:
     }
 
     /// If either side needed large batches to take in a rare cost, both get them, as time allows.
-    TARE_DETAIL_COLD static uint64 least_calls(const entry& before, const entry& now,
-                                               const entry& own) noexcept {
+    TARE_DETAIL_COLD static uint64 least_calls(const entry& before, const entry& now) noexcept {
         double calls = 0;
         for (const entry* side : {&before, &now}) {
             const auto batch = static_cast<double>(side->calls_per_sample);
             if ((side->doubts & doubt::uneven) != 0 || side->seconds.estimate * batch > 500e-6)
                 calls = larger(calls, batch);
         }
-        return static_cast<uint64>(smaller(calls, 0.02 / larger(own.seconds.estimate, 1e-12)));
+        return static_cast<uint64>(smaller(
+            calls, 0.02 / larger(larger(before.seconds.estimate, now.seconds.estimate), 1e-12)));
     }
 
     TARE_DETAIL_COLD void judge_time(const entry& before, const entry& now, change_result& change,
@@ -11712,7 +11711,7 @@ private:
                              ? static_cast<double>(options_.budget_microseconds) / 1e6
                              : 1.8,
                          patience_for(before, now),
-                         {least_calls(before, now, before), least_calls(before, now, now)}};
+                         least_calls(before, now)};
         add_shared_words(rules.words, concat({"time:", now.name}), false);
         for (const char* word : {"--no-isolate", "--log-level=errors"}) append(rules.words, word);
         append(rules.words, concat({"--case=", now.case_name}));

@@ -63,7 +63,7 @@ struct duel_rules {
     double risk;    ///< Of a false verdict on this one benchmark.
     double budget;  ///< Seconds.
     uint64 patience_microseconds;
-    uint64 least_calls[2];
+    uint64 least_calls;
 };
 
 class duel {
@@ -96,7 +96,7 @@ public:
         const int core = os::current_core();
         served_benchmark alone(rules_.programs[1], rules_.words, core,
                                rules_.patience_microseconds);
-        alone.take_at_least(rules_.least_calls[1]);
+        alone.take_at_least(rules_.least_calls);
         list<double> seconds;
         for (const wall_clock clock; alone.is_well() && clock.elapsed() < 5e-3;)
             seconds.push_back(alone.turn());
@@ -115,10 +115,9 @@ private:
                                         rules_.patience_microseconds);
         served_benchmark* const sides[2] = {first == 0 ? &started_first : &started_second,
                                             first == 0 ? &started_second : &started_first};
-        for (size_t side = 0; side < 2; ++side)
-            sides[side]->take_at_least(rules_.least_calls[side]);
-        // Like speeds get like batches, so that what a batch costs in itself cancels.
-        if (sides[0]->calls < 3 * sides[1]->calls && sides[1]->calls < 3 * sides[0]->calls)
+        for (size_t side = 0; side < 2; ++side) sides[side]->take_at_least(rules_.least_calls);
+        // Like speeds get like batches: a longer one would keep more of a shared cache.
+        if (sides[0]->calls < 10 * sides[1]->calls && sides[1]->calls < 10 * sides[0]->calls)
             started_second.calls = started_first.calls;
         // Where starting is slow, it pays to learn more from each pair.
         const bool has_ratio = take_turns(

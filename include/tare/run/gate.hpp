@@ -213,15 +213,15 @@ private:
     }
 
     /// If either side needed large batches to take in a rare cost, both get them, as time allows.
-    TARE_DETAIL_COLD static uint64 least_calls(const entry& before, const entry& now,
-                                               const entry& own) noexcept {
+    TARE_DETAIL_COLD static uint64 least_calls(const entry& before, const entry& now) noexcept {
         double calls = 0;
         for (const entry* side : {&before, &now}) {
             const auto batch = static_cast<double>(side->calls_per_sample);
             if ((side->doubts & doubt::uneven) != 0 || side->seconds.estimate * batch > 500e-6)
                 calls = larger(calls, batch);
         }
-        return static_cast<uint64>(smaller(calls, 0.02 / larger(own.seconds.estimate, 1e-12)));
+        return static_cast<uint64>(smaller(
+            calls, 0.02 / larger(larger(before.seconds.estimate, now.seconds.estimate), 1e-12)));
     }
 
     TARE_DETAIL_COLD void judge_time(const entry& before, const entry& now, change_result& change,
@@ -234,7 +234,7 @@ private:
                              ? static_cast<double>(options_.budget_microseconds) / 1e6
                              : 1.8,
                          patience_for(before, now),
-                         {least_calls(before, now, before), least_calls(before, now, now)}};
+                         least_calls(before, now)};
         add_shared_words(rules.words, concat({"time:", now.name}), false);
         for (const char* word : {"--no-isolate", "--log-level=errors"}) append(rules.words, word);
         append(rules.words, concat({"--case=", now.case_name}));
