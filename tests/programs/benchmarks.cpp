@@ -147,9 +147,8 @@ TARE_TEST("fresh inputs") {
         TARE_CHECK(reinterpret_cast<std::uintptr_t>(&input) % 256 == 0);
     };
     tare::bench("aligned", tare::fresh([] { return pinned{}; }, is_aligned), tare::budget(0.01));
-    const auto owns_it = [](std::shared_ptr<int> input) {
-        TARE_CHECK(input.use_count() == 1);
-    };  // NOLINT(performance-unnecessary-value-param)
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): that is what is tested.
+    const auto owns_it = [](std::shared_ptr<int> input) { TARE_CHECK(input.use_count() == 1); };
     tare::bench("by value", tare::fresh([] { return std::make_shared<int>(); }, owns_it),
                 tare::budget(0.01));
 }

@@ -115,7 +115,7 @@ private:
                                         rules_.patience_microseconds);
         served_benchmark* const sides[2] = {first == 0 ? &started_first : &started_second,
                                             first == 0 ? &started_second : &started_first};
-        for (size_t side = 0; side < 2; ++side) sides[side]->take_at_least(rules_.least_calls);
+        for (served_benchmark* side : sides) side->take_at_least(rules_.least_calls);
         // Like speeds get like batches: a longer one would keep more of a shared cache.
         if (sides[0]->calls < 10 * sides[1]->calls && sides[1]->calls < 10 * sides[0]->calls)
             started_second.calls = started_first.calls;
