@@ -258,6 +258,11 @@ struct text_view {
 #define TARE_DETAIL_HAS_CORE_PLATFORM_HPP
 // The platform seam: all that the freestanding layers need from their surroundings.
 
+namespace tare::detail::platform {
+/// On a host, any makes the exit status non-zero, whatever `main` returns.
+TARE_DETAIL_SHARED inline unsigned failures_without_runner = 0;
+}
+
 #ifdef TARE_BARE_METAL
 
 #define TARE_DETAIL_THREAD_LOCAL
@@ -266,7 +271,6 @@ struct text_view {
 namespace tare::detail::platform {
 void write_output(void*, text_view bytes);
 void write_error(void*, text_view bytes);
-void fail_at_exit();
 [[noreturn]] void exit_failing();
 text_view format_real(char (&digits)[64], long double value, size_t width, int decimals);
 }
@@ -289,13 +293,6 @@ namespace tare::detail::platform {
 inline void write_output(void*, text_view bytes) { std::fwrite(bytes.data, 1, bytes.size, stdout); }
 inline void write_error(void*, text_view bytes) { std::fwrite(bytes.data, 1, bytes.size, stderr); }
 
-TARE_DETAIL_SHARED inline bool must_fail_at_exit = false;
-
-/// Makes the exit status non-zero, whatever `main` returns.
-TARE_DETAIL_INLINE void fail_at_exit() {
-    __atomic_store_n(&must_fail_at_exit, true, __ATOMIC_RELAXED);
-}
-
 /// Ends the program now. Static destructors are skipped, since other threads may be running.
 [[noreturn]] inline void exit_failing() {
     std::fflush(nullptr);
@@ -304,7 +301,7 @@ TARE_DETAIL_INLINE void fail_at_exit() {
 
 // Runs after static destructors and `atexit` handlers, so that none of their work is lost.
 __attribute__((destructor(101))) inline void enforce_exit_status() {
-    if (__atomic_load_n(&must_fail_at_exit, __ATOMIC_RELAXED)) exit_failing();
+    if (__atomic_load_n(&failures_without_runner, __ATOMIC_RELAXED) != 0) exit_failing();
 }
 
 /// Writes `value` with `decimals` decimals or, if that is negative, with the fewest digits that
@@ -1655,7 +1652,6 @@ struct runner_hooks {
 };
 
 TARE_DETAIL_SHARED inline const runner_hooks* active_runner = nullptr;
-TARE_DETAIL_SHARED inline unsigned failures_without_runner = 0;
 
 TARE_DETAIL_INLINE const runner_hooks* runner() noexcept {
     return __atomic_load_n(&active_runner, __ATOMIC_ACQUIRE);
@@ -1667,8 +1663,7 @@ TARE_DETAIL_COLD inline void print_to_standard_error(const failure& what) {
     writer out(buffer, sizeof buffer, platform::write_error);
     what.write_message(out << what.file << ':' << what.line << ": ");
     (out << '\n').flush();
-    __atomic_fetch_add(&failures_without_runner, 1, __ATOMIC_RELAXED);
-    platform::fail_at_exit();
+    __atomic_fetch_add(&platform::failures_without_runner, 1, __ATOMIC_RELAXED);
 }
 
 TARE_DETAIL_COLD inline void report(const failure& what) {

@@ -258,6 +258,11 @@ struct text_view {
 #define TARE_DETAIL_HAS_CORE_PLATFORM_HPP
 // The platform seam: all that the freestanding layers need from their surroundings.
 
+namespace tare::detail::platform {
+/// On a host, any makes the exit status non-zero, whatever `main` returns.
+TARE_DETAIL_SHARED inline unsigned failures_without_runner = 0;
+}
+
 #ifdef TARE_BARE_METAL
 
 #define TARE_DETAIL_THREAD_LOCAL
@@ -266,7 +271,6 @@ struct text_view {
 namespace tare::detail::platform {
 void write_output(void*, text_view bytes);
 void write_error(void*, text_view bytes);
-void fail_at_exit();
 [[noreturn]] void exit_failing();
 text_view format_real(char (&digits)[64], long double value, size_t width, int decimals);
 }
@@ -289,13 +293,6 @@ namespace tare::detail::platform {
 inline void write_output(void*, text_view bytes) { std::fwrite(bytes.data, 1, bytes.size, stdout); }
 inline void write_error(void*, text_view bytes) { std::fwrite(bytes.data, 1, bytes.size, stderr); }
 
-TARE_DETAIL_SHARED inline bool must_fail_at_exit = false;
-
-/// Makes the exit status non-zero, whatever `main` returns.
-TARE_DETAIL_INLINE void fail_at_exit() {
-    __atomic_store_n(&must_fail_at_exit, true, __ATOMIC_RELAXED);
-}
-
 /// Ends the program now. Static destructors are skipped, since other threads may be running.
 [[noreturn]] inline void exit_failing() {
     std::fflush(nullptr);
@@ -304,7 +301,7 @@ TARE_DETAIL_INLINE void fail_at_exit() {
 
 // Runs after static destructors and `atexit` handlers, so that none of their work is lost.
 __attribute__((destructor(101))) inline void enforce_exit_status() {
-    if (__atomic_load_n(&must_fail_at_exit, __ATOMIC_RELAXED)) exit_failing();
+    if (__atomic_load_n(&failures_without_runner, __ATOMIC_RELAXED) != 0) exit_failing();
 }
 
 /// Writes `value` with `decimals` decimals or, if that is negative, with the fewest digits that
@@ -702,7 +699,6 @@ struct runner_hooks {
 };
 
 TARE_DETAIL_SHARED inline const runner_hooks* active_runner = nullptr;
-TARE_DETAIL_SHARED inline unsigned failures_without_runner = 0;
 
 TARE_DETAIL_INLINE const runner_hooks* runner() noexcept {
     return __atomic_load_n(&active_runner, __ATOMIC_ACQUIRE);
@@ -714,8 +710,7 @@ TARE_DETAIL_COLD inline void print_to_standard_error(const failure& what) {
     writer out(buffer, sizeof buffer, platform::write_error);
     what.write_message(out << what.file << ':' << what.line << ": ");
     (out << '\n').flush();
-    __atomic_fetch_add(&failures_without_runner, 1, __ATOMIC_RELAXED);
-    platform::fail_at_exit();
+    __atomic_fetch_add(&platform::failures_without_runner, 1, __ATOMIC_RELAXED);
 }
 
 TARE_DETAIL_COLD inline void report(const failure& what) {
@@ -3495,6 +3490,18 @@ inline constexpr struct {
     {"flops_per_second", "flop/s", &bench_result::flops_per_call},
 };
 
+/// An alternative with the ratio and interval whose logarithms are given.
+inline alternative with_ratio(const interval& logs, double threshold, verdict judged,
+                              uint64 samples) noexcept {
+    return {0,
+            __builtin_exp(logs.estimate),
+            __builtin_exp(logs.low),
+            __builtin_exp(logs.high),
+            threshold,
+            judged,
+            samples};
+}
+
 /// The verdict on a logarithm of new time over old, where less than `threshold` does not count.
 constexpr verdict verdict_on(const interval& change, double threshold) noexcept {
     if (change.low > threshold) return verdict::slower;
@@ -3807,7 +3814,7 @@ inline const bench_hooks* benchmark_runner() noexcept {
 
 inline uint64 failures_so_far() noexcept {
     const bench_hooks* const hooks = benchmark_runner();
-    return hooks != nullptr ? hooks->failures() : load_relaxed(failures_without_runner);
+    return hooks != nullptr ? hooks->failures() : load_relaxed(platform::failures_without_runner);
 }
 
 /// The body's own budget wins over the run's; 0 if neither has one.
@@ -4791,6 +4798,46 @@ private:
 }
 #endif
 
+#ifndef TARE_DETAIL_HAS_CORE_STATUS_HPP
+#define TARE_DETAIL_HAS_CORE_STATUS_HPP
+// How a case can end.
+
+namespace tare::detail {
+
+enum class status : unsigned char {
+    passed,
+    failed,
+    crashed,
+    timed_out,
+    expected_failure,
+    unexpected_pass,
+    skipped,
+    disabled,
+    not_run,
+};
+
+/// As spelt in logs and JSON, in the order of the enumeration.
+inline constexpr const char* status_names[] = {"passed",    "failed",           "crashed",
+                                               "timed_out", "expected_failure", "unexpected_pass",
+                                               "skipped",   "disabled",         "not_run"};
+inline constexpr size_t status_count = sizeof status_names / sizeof *status_names;
+
+constexpr const char* name_of(status outcome) noexcept {
+    return status_names[static_cast<size_t>(outcome)];
+}
+
+/// Whether a case that ends this way makes the run fail.
+constexpr bool went_wrong(status outcome) noexcept {
+    return outcome == status::failed || outcome == status::crashed ||
+           outcome == status::timed_out || outcome == status::unexpected_pass;
+}
+
+/// Exit statuses, in rising order of precedence.
+enum exit_status : int { all_is_well = 0, case_went_wrong = 1, not_done_as_asked = 2 };
+
+}
+#endif
+
 #ifndef TARE_DETAIL_HAS_CORE_EVENT_HPP
 #define TARE_DETAIL_HAS_CORE_EVENT_HPP
 // The encoding of the event stream: one line of ASCII an event. docs/log-format.md lists them.
@@ -4843,6 +4890,12 @@ public:
 private:
     writer& out_;
 };
+
+/// Something that went wrong outside any case. It is flushed, since the writer may not last.
+TARE_DETAIL_COLD inline void write_error_event(writer& out, exit_status exit, text_view message) {
+    event(out, "error") << static_cast<int>(exit) << message;
+    out.flush();
+}
 
 }
 #endif
@@ -5386,18 +5439,11 @@ public:
 
     /// Judges alternative `which` against the first.
     TARE_DETAIL_COLD alternative judge(size_t which, double least_threshold, double risk) noexcept {
-        alternative found;
-        found.samples = turns();
         scratch_.grow_to(turns());
+        const interval change = which == 0 ? interval{0, 0, 0} : change_of(which, risk);
+        alternative found = with_ratio(change, least_threshold, verdict::same, turns());
         for (size_t turn = 0; turn < turns(); ++turn) scratch_[turn] = at(turn, which);
         found.median = __builtin_exp(sort_for_median(scratch_.begin(), turns()));
-        found.threshold = least_threshold;
-        if (which == 0) return found;
-
-        const interval change = change_of(which, risk);
-        found.ratio = __builtin_exp(change.estimate);
-        found.low = __builtin_exp(change.low);
-        found.high = __builtin_exp(change.high);
 
         // Noise swells the bias that is seen. A difference must beat all of it, but "the same"
         // may lean on it only if it has stayed put.
@@ -6286,46 +6332,6 @@ TARE_DETAIL_COLD inline bool dies(void (*statement)(void*), void* context, text_
 }
 #endif
 
-#ifndef TARE_DETAIL_HAS_CORE_STATUS_HPP
-#define TARE_DETAIL_HAS_CORE_STATUS_HPP
-// How a case can end.
-
-namespace tare::detail {
-
-enum class status : unsigned char {
-    passed,
-    failed,
-    crashed,
-    timed_out,
-    expected_failure,
-    unexpected_pass,
-    skipped,
-    disabled,
-    not_run,
-};
-
-/// As spelt in logs and JSON, in the order of the enumeration.
-inline constexpr const char* status_names[] = {"passed",    "failed",           "crashed",
-                                               "timed_out", "expected_failure", "unexpected_pass",
-                                               "skipped",   "disabled",         "not_run"};
-inline constexpr size_t status_count = sizeof status_names / sizeof *status_names;
-
-constexpr const char* name_of(status outcome) noexcept {
-    return status_names[static_cast<size_t>(outcome)];
-}
-
-/// Whether a case that ends this way makes the run fail.
-constexpr bool went_wrong(status outcome) noexcept {
-    return outcome == status::failed || outcome == status::crashed ||
-           outcome == status::timed_out || outcome == status::unexpected_pass;
-}
-
-/// Exit statuses, in rising order of precedence.
-enum exit_status : int { all_is_well = 0, case_went_wrong = 1, not_done_as_asked = 2 };
-
-}
-#endif
-
 #ifndef TARE_DETAIL_HAS_CASES_VERDICT_HPP
 #define TARE_DETAIL_HAS_CASES_VERDICT_HPP
 // From what happened in a case to its status. Every runner uses this one rule.
@@ -6340,6 +6346,13 @@ struct case_facts {
     bool crashed = false;  ///< A stray exception counts.
     bool timed_out = false;
 };
+
+inline constexpr const char* interrupted_reason = "the run was interrupted during this case";
+
+/// An interrupt does not erase the failures before it.
+constexpr status verdict_on_interrupted(uint64 failures) noexcept {
+    return failures != 0 ? status::failed : status::not_run;
+}
 
 constexpr status verdict_on(const case_facts& facts) noexcept {
     // A crash, a hang and a missing file are other faults than the one an expected failure names.
@@ -9156,6 +9169,10 @@ struct run_options {
     /// The flags that a rerun of one case needs, ready for a shell.
     std::string rerun_flags;
 
+    bool selects_by_name() const noexcept {
+        return !filters.empty() || !excludes.empty() || !exact_names.empty();
+    }
+
     /// A short limit is meant for rows; loading a dataset or checking for leaks may take longer.
     uint64 limit_outside_rows() const noexcept {
         constexpr uint64 least = 10'000'000;
@@ -9812,11 +9829,6 @@ protected:
         note_fault(&case_facts::timed_out, timeout_message(timeout_));
     }
 
-    TARE_DETAIL_COLD void write_error_event(exit_status exit, string_view message) {
-        event(events_, "error") << static_cast<int>(exit) << message;
-        events_.flush();
-    }
-
     TARE_DETAIL_NOINLINE void write_end_event(status outcome, uint64 nanoseconds,
                                               string_view reason) {
         event(events_, "end") << name_of(outcome) << nanoseconds << facts_.failures
@@ -10092,8 +10104,9 @@ private:
         if (is_planning_) {
             planning_trouble_ = concat({what.file, ":", what.line, ": ", message});
         } else if (!is_in_row_) {
-            write_error_event(case_went_wrong, concat({"outside any case, ", what.file, ":",
-                                                       what.line, ": ", message}));
+            write_error_event(
+                events_, case_went_wrong,
+                concat({"outside any case, ", what.file, ":", what.line, ": ", message}));
         } else {
             ++facts_.failures;
             if (is_described)
@@ -11159,13 +11172,7 @@ public:
         const size_t trimmed = pairs() >= 12 ? pairs() / 8 : 0;
         const interval change =
             mean_interval(scratch_.begin(), pairs(), risk_of_look(risk_, ++looks_), trimmed, 1);
-        found = {0,
-                 __builtin_exp(change.estimate),
-                 __builtin_exp(change.low),
-                 __builtin_exp(change.high),
-                 threshold_,
-                 verdict_for(change),
-                 pairs()};
+        found = with_ratio(change, threshold_, verdict_for(change), pairs());
         // Speeds fall into clumps, and a few pairs can all be in one, so a change must be seen
         // twice.
         const bool is_settled =
@@ -11535,16 +11542,15 @@ public:
             }
         }
         if (unmeasured != 0 && reports_->writes_spared_path()) {
-            event(out, "error") << static_cast<int>(not_done_as_asked)
-                                << concat({"updating ", options_.baseline, " would lose ",
-                                           unmeasured,
-                                           " measurement(s) that this run did not take"});
+            write_error_event(out, not_done_as_asked,
+                              concat({"updating ", options_.baseline, " would lose ", unmeasured,
+                                      " measurement(s) that this run did not take"}));
         }
         if (matched == 0 && os::wake_ups::interrupt_count() == 0) {
-            event(out, "error") << static_cast<int>(not_done_as_asked)
-                                << concat({"nothing was compared: this run has no benchmark ",
-                                           is_duel() ? "" : "or count ", "in common with ",
-                                           is_duel() ? options_.against : options_.baseline});
+            write_error_event(out, not_done_as_asked,
+                              concat({"nothing was compared: this run has no benchmark ",
+                                      is_duel() ? "" : "or count ", "in common with ",
+                                      is_duel() ? options_.against : options_.baseline}));
         }
         out.flush();
     }
@@ -11567,11 +11573,9 @@ private:
 
     /// Otherwise what is missing from this run may merely not have been selected.
     TARE_DETAIL_COLD bool sees_all_that_is_left() const noexcept {
-        const bool selects_by_name = !options_.filters.empty() || !options_.excludes.empty() ||
-                                     !options_.exact_names.empty();
         return options_.id_ranges.empty() && options_.shards == 1 &&
                (is_duel() ||
-                (!selects_by_name && old_.first_run["mode"] == new_.first_run["mode"]));
+                (!options_.selects_by_name() && old_.first_run["mode"] == new_.first_run["mode"]));
     }
 
     /// Both programs get the same words, their own name too, lest that shift one's heap.
@@ -11743,13 +11747,7 @@ private:
         for (int asked = 0;; ++asked) {
             const interval logs{log_of(now.estimate, before.estimate), log_of(now.low, before.high),
                                 log_of(now.high, before.low)};
-            change.found = {0,
-                            __builtin_exp(logs.estimate),
-                            __builtin_exp(logs.low),
-                            __builtin_exp(logs.high),
-                            margin,
-                            verdict_on(logs, __builtin_log1p(margin)),
-                            0};
+            change.found = with_ratio(logs, margin, verdict_on(logs, __builtin_log1p(margin)), 0);
             change.set_seconds(before.estimate, now.estimate);
             if (change.found.verdict != verdict::slower || asked == second_opinions ||
                 !options_.replays.empty())
@@ -11835,8 +11833,7 @@ public:
     void feed(string_view events) { reader_.feed(events); }
 
     TARE_DETAIL_COLD void error(exit_status exit, string_view message) noexcept {
-        event(out_, "error") << static_cast<int>(exit) << message;
-        out_.flush();
+        write_error_event(out_, exit, message);
     }
 
     /// What was printed outside any case.
@@ -11883,7 +11880,7 @@ private:
         [](void* self, text_view bytes) { static_cast<run_stream*>(self)->feed(view_of(bytes)); },
         this};
     uint64 started_ = os::monotonic_nanoseconds();
-    bool failed_before_ = load_relaxed(platform::must_fail_at_exit);
+    bool failed_before_ = load_relaxed(platform::failures_without_runner) != 0;
     bool has_begun_ = false;
 };
 
@@ -11997,9 +11994,8 @@ private:
             watched_position = self.next_position_;
             if (!self.is_in_row_) continue;
             if (os::wake_ups::interrupt_count() != 0) {
-                const bool has_failed = self.slot_.failures != 0;
-                self.write_end_event(has_failed ? status::failed : status::not_run, 0,
-                                     "the run was interrupted during this case");
+                self.write_end_event(verdict_on_interrupted(self.slot_.failures), 0,
+                                     interrupted_reason);
                 self.stream_.error(not_done_as_asked, interruption_message());
             } else if (waited.is_over(self.timeout_, true)) {
                 self.note_timeout();
@@ -12219,7 +12215,8 @@ private:
         }
         lock_.lock();
         before_end();
-        trouble.empty() ? write_plan_event() : write_error_event(not_done_as_asked, trouble);
+        trouble.empty() ? write_plan_event()
+                        : write_error_event(events_, not_done_as_asked, trouble);
         lock_.unlock();
         if (trouble.empty()) run_rows();
         slot_.is_busy = false;
@@ -12690,9 +12687,8 @@ public:
         const uint64 failures = slot_->failures;
         slot_->held = 0;
         if (killed == killed_for::interrupt) {
-            const status outcome = failures != 0 ? status::failed : status::not_run;
-            feed.end_case(outcome, nanoseconds, failures,
-                          "the run was interrupted during this case", "");
+            const status outcome = verdict_on_interrupted(failures);
+            feed.end_case(outcome, nanoseconds, failures, interrupted_reason, "");
             return outcome;
         }
         const status outcome = killed == killed_for::timeout ? status::timed_out : status::crashed;
@@ -12978,9 +12974,8 @@ namespace tare {
 namespace detail {
 
 TARE_DETAIL_COLD inline problem find_contradiction(const run_options& options) noexcept {
-    const bool selects = !options.filters.empty() || !options.excludes.empty() ||
-                         !options.exact_names.empty() || !options.id_ranges.empty() ||
-                         !options.rerun_log.empty();
+    const bool selects =
+        options.selects_by_name() || !options.id_ranges.empty() || !options.rerun_log.empty();
     if (!options.replays.empty() && selects)
         return "--replay reports whole logs, so it takes no flag that selects cases";
     if (options.against.empty() ||

@@ -27,18 +27,11 @@ public:
 
     /// Judges alternative `which` against the first.
     TARE_DETAIL_COLD alternative judge(size_t which, double least_threshold, double risk) noexcept {
-        alternative found;
-        found.samples = turns();
         scratch_.grow_to(turns());
+        const interval change = which == 0 ? interval{0, 0, 0} : change_of(which, risk);
+        alternative found = with_ratio(change, least_threshold, verdict::same, turns());
         for (size_t turn = 0; turn < turns(); ++turn) scratch_[turn] = at(turn, which);
         found.median = __builtin_exp(sort_for_median(scratch_.begin(), turns()));
-        found.threshold = least_threshold;
-        if (which == 0) return found;
-
-        const interval change = change_of(which, risk);
-        found.ratio = __builtin_exp(change.estimate);
-        found.low = __builtin_exp(change.low);
-        found.high = __builtin_exp(change.high);
 
         // Noise swells the bias that is seen. A difference must beat all of it, but "the same"
         // may lean on it only if it has stayed put.

@@ -40,13 +40,7 @@ public:
         const size_t trimmed = pairs() >= 12 ? pairs() / 8 : 0;
         const interval change =
             mean_interval(scratch_.begin(), pairs(), risk_of_look(risk_, ++looks_), trimmed, 1);
-        found = {0,
-                 __builtin_exp(change.estimate),
-                 __builtin_exp(change.low),
-                 __builtin_exp(change.high),
-                 threshold_,
-                 verdict_for(change),
-                 pairs()};
+        found = with_ratio(change, threshold_, verdict_for(change), pairs());
         // Speeds fall into clumps, and a few pairs can all be in one, so a change must be seen
         // twice.
         const bool is_settled =

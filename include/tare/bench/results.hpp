@@ -123,6 +123,18 @@ inline constexpr struct {
     {"flops_per_second", "flop/s", &bench_result::flops_per_call},
 };
 
+/// An alternative with the ratio and interval whose logarithms are given.
+inline alternative with_ratio(const interval& logs, double threshold, verdict judged,
+                              uint64 samples) noexcept {
+    return {0,
+            __builtin_exp(logs.estimate),
+            __builtin_exp(logs.low),
+            __builtin_exp(logs.high),
+            threshold,
+            judged,
+            samples};
+}
+
 /// The verdict on a logarithm of new time over old, where less than `threshold` does not count.
 constexpr verdict verdict_on(const interval& change, double threshold) noexcept {
     if (change.low > threshold) return verdict::slower;

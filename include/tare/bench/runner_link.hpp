@@ -28,7 +28,7 @@ inline const bench_hooks* benchmark_runner() noexcept {
 
 inline uint64 failures_so_far() noexcept {
     const bench_hooks* const hooks = benchmark_runner();
-    return hooks != nullptr ? hooks->failures() : load_relaxed(failures_without_runner);
+    return hooks != nullptr ? hooks->failures() : load_relaxed(platform::failures_without_runner);
 }
 
 /// The body's own budget wins over the run's; 0 if neither has one.

@@ -15,6 +15,13 @@ struct case_facts {
     bool timed_out = false;
 };
 
+inline constexpr const char* interrupted_reason = "the run was interrupted during this case";
+
+/// An interrupt does not erase the failures before it.
+constexpr status verdict_on_interrupted(uint64 failures) noexcept {
+    return failures != 0 ? status::failed : status::not_run;
+}
+
 constexpr status verdict_on(const case_facts& facts) noexcept {
     // A crash, a hang and a missing file are other faults than the one an expected failure names.
     if (facts.crashed) return status::crashed;

@@ -70,7 +70,6 @@ struct runner_hooks {
 };
 
 TARE_DETAIL_SHARED inline const runner_hooks* active_runner = nullptr;
-TARE_DETAIL_SHARED inline unsigned failures_without_runner = 0;
 
 TARE_DETAIL_INLINE const runner_hooks* runner() noexcept {
     return __atomic_load_n(&active_runner, __ATOMIC_ACQUIRE);
@@ -82,8 +81,7 @@ TARE_DETAIL_COLD inline void print_to_standard_error(const failure& what) {
     writer out(buffer, sizeof buffer, platform::write_error);
     what.write_message(out << what.file << ':' << what.line << ": ");
     (out << '\n').flush();
-    __atomic_fetch_add(&failures_without_runner, 1, __ATOMIC_RELAXED);
-    platform::fail_at_exit();
+    __atomic_fetch_add(&platform::failures_without_runner, 1, __ATOMIC_RELAXED);
 }
 
 TARE_DETAIL_COLD inline void report(const failure& what) {

@@ -2,6 +2,7 @@
 #pragma once
 // The encoding of the event stream: one line of ASCII an event. docs/log-format.md lists them.
 
+#include "status.hpp"
 #include "writer.hpp"
 
 namespace tare::detail {
@@ -52,5 +53,11 @@ public:
 private:
     writer& out_;
 };
+
+/// Something that went wrong outside any case. It is flushed, since the writer may not last.
+TARE_DETAIL_COLD inline void write_error_event(writer& out, exit_status exit, text_view message) {
+    event(out, "error") << static_cast<int>(exit) << message;
+    out.flush();
+}
 
 }

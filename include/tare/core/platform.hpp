@@ -5,6 +5,11 @@
 #include "compiler.hpp"
 #include "text.hpp"
 
+namespace tare::detail::platform {
+/// On a host, any makes the exit status non-zero, whatever `main` returns.
+TARE_DETAIL_SHARED inline unsigned failures_without_runner = 0;
+}
+
 #ifdef TARE_BARE_METAL
 
 #define TARE_DETAIL_THREAD_LOCAL
@@ -13,7 +18,6 @@
 namespace tare::detail::platform {
 void write_output(void*, text_view bytes);
 void write_error(void*, text_view bytes);
-void fail_at_exit();
 [[noreturn]] void exit_failing();
 text_view format_real(char (&digits)[64], long double value, size_t width, int decimals);
 }
@@ -36,13 +40,6 @@ namespace tare::detail::platform {
 inline void write_output(void*, text_view bytes) { std::fwrite(bytes.data, 1, bytes.size, stdout); }
 inline void write_error(void*, text_view bytes) { std::fwrite(bytes.data, 1, bytes.size, stderr); }
 
-TARE_DETAIL_SHARED inline bool must_fail_at_exit = false;
-
-/// Makes the exit status non-zero, whatever `main` returns.
-TARE_DETAIL_INLINE void fail_at_exit() {
-    __atomic_store_n(&must_fail_at_exit, true, __ATOMIC_RELAXED);
-}
-
 /// Ends the program now. Static destructors are skipped, since other threads may be running.
 [[noreturn]] inline void exit_failing() {
     std::fflush(nullptr);
@@ -51,7 +48,7 @@ TARE_DETAIL_INLINE void fail_at_exit() {
 
 // Runs after static destructors and `atexit` handlers, so that none of their work is lost.
 __attribute__((destructor(101))) inline void enforce_exit_status() {
-    if (__atomic_load_n(&must_fail_at_exit, __ATOMIC_RELAXED)) exit_failing();
+    if (__atomic_load_n(&failures_without_runner, __ATOMIC_RELAXED) != 0) exit_failing();
 }
 
 /// Writes `value` with `decimals` decimals or, if that is negative, with the fewest digits that

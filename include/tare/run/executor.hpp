@@ -176,8 +176,9 @@ private:
         if (is_planning_) {
             planning_trouble_ = concat({what.file, ":", what.line, ": ", message});
         } else if (!is_in_row_) {
-            write_error_event(case_went_wrong, concat({"outside any case, ", what.file, ":",
-                                                       what.line, ": ", message}));
+            write_error_event(
+                events_, case_went_wrong,
+                concat({"outside any case, ", what.file, ":", what.line, ": ", message}));
         } else {
             ++facts_.failures;
             if (is_described)

@@ -58,16 +58,15 @@ public:
             }
         }
         if (unmeasured != 0 && reports_->writes_spared_path()) {
-            event(out, "error") << static_cast<int>(not_done_as_asked)
-                                << concat({"updating ", options_.baseline, " would lose ",
-                                           unmeasured,
-                                           " measurement(s) that this run did not take"});
+            write_error_event(out, not_done_as_asked,
+                              concat({"updating ", options_.baseline, " would lose ", unmeasured,
+                                      " measurement(s) that this run did not take"}));
         }
         if (matched == 0 && os::wake_ups::interrupt_count() == 0) {
-            event(out, "error") << static_cast<int>(not_done_as_asked)
-                                << concat({"nothing was compared: this run has no benchmark ",
-                                           is_duel() ? "" : "or count ", "in common with ",
-                                           is_duel() ? options_.against : options_.baseline});
+            write_error_event(out, not_done_as_asked,
+                              concat({"nothing was compared: this run has no benchmark ",
+                                      is_duel() ? "" : "or count ", "in common with ",
+                                      is_duel() ? options_.against : options_.baseline}));
         }
         out.flush();
     }
@@ -90,11 +89,9 @@ private:
 
     /// Otherwise what is missing from this run may merely not have been selected.
     TARE_DETAIL_COLD bool sees_all_that_is_left() const noexcept {
-        const bool selects_by_name = !options_.filters.empty() || !options_.excludes.empty() ||
-                                     !options_.exact_names.empty();
         return options_.id_ranges.empty() && options_.shards == 1 &&
                (is_duel() ||
-                (!selects_by_name && old_.first_run["mode"] == new_.first_run["mode"]));
+                (!options_.selects_by_name() && old_.first_run["mode"] == new_.first_run["mode"]));
     }
 
     /// Both programs get the same words, their own name too, lest that shift one's heap.
@@ -266,13 +263,7 @@ private:
         for (int asked = 0;; ++asked) {
             const interval logs{log_of(now.estimate, before.estimate), log_of(now.low, before.high),
                                 log_of(now.high, before.low)};
-            change.found = {0,
-                            __builtin_exp(logs.estimate),
-                            __builtin_exp(logs.low),
-                            __builtin_exp(logs.high),
-                            margin,
-                            verdict_on(logs, __builtin_log1p(margin)),
-                            0};
+            change.found = with_ratio(logs, margin, verdict_on(logs, __builtin_log1p(margin)), 0);
             change.set_seconds(before.estimate, now.estimate);
             if (change.found.verdict != verdict::slower || asked == second_opinions ||
                 !options_.replays.empty())

@@ -84,9 +84,8 @@ private:
             watched_position = self.next_position_;
             if (!self.is_in_row_) continue;
             if (os::wake_ups::interrupt_count() != 0) {
-                const bool has_failed = self.slot_.failures != 0;
-                self.write_end_event(has_failed ? status::failed : status::not_run, 0,
-                                     "the run was interrupted during this case");
+                self.write_end_event(verdict_on_interrupted(self.slot_.failures), 0,
+                                     interrupted_reason);
                 self.stream_.error(not_done_as_asked, interruption_message());
             } else if (waited.is_over(self.timeout_, true)) {
                 self.note_timeout();

@@ -72,6 +72,10 @@ struct run_options {
     /// The flags that a rerun of one case needs, ready for a shell.
     std::string rerun_flags;
 
+    bool selects_by_name() const noexcept {
+        return !filters.empty() || !excludes.empty() || !exact_names.empty();
+    }
+
     /// A short limit is meant for rows; loading a dataset or checking for leaks may take longer.
     uint64 limit_outside_rows() const noexcept {
         constexpr uint64 least = 10'000'000;

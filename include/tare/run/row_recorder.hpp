@@ -107,11 +107,6 @@ protected:
         note_fault(&case_facts::timed_out, timeout_message(timeout_));
     }
 
-    TARE_DETAIL_COLD void write_error_event(exit_status exit, string_view message) {
-        event(events_, "error") << static_cast<int>(exit) << message;
-        events_.flush();
-    }
-
     TARE_DETAIL_NOINLINE void write_end_event(status outcome, uint64 nanoseconds,
                                               string_view reason) {
         event(events_, "end") << name_of(outcome) << nanoseconds << facts_.failures

@@ -10,9 +10,8 @@ namespace tare {
 namespace detail {
 
 TARE_DETAIL_COLD inline problem find_contradiction(const run_options& options) noexcept {
-    const bool selects = !options.filters.empty() || !options.excludes.empty() ||
-                         !options.exact_names.empty() || !options.id_ranges.empty() ||
-                         !options.rerun_log.empty();
+    const bool selects =
+        options.selects_by_name() || !options.id_ranges.empty() || !options.rerun_log.empty();
     if (!options.replays.empty() && selects)
         return "--replay reports whole logs, so it takes no flag that selects cases";
     if (options.against.empty() ||

@@ -64,8 +64,7 @@ public:
     void feed(string_view events) { reader_.feed(events); }
 
     TARE_DETAIL_COLD void error(exit_status exit, string_view message) noexcept {
-        event(out_, "error") << static_cast<int>(exit) << message;
-        out_.flush();
+        write_error_event(out_, exit, message);
     }
 
     /// What was printed outside any case.
@@ -112,7 +111,7 @@ private:
         [](void* self, text_view bytes) { static_cast<run_stream*>(self)->feed(view_of(bytes)); },
         this};
     uint64 started_ = os::monotonic_nanoseconds();
-    bool failed_before_ = load_relaxed(platform::must_fail_at_exit);
+    bool failed_before_ = load_relaxed(platform::failures_without_runner) != 0;
     bool has_begun_ = false;
 };
 

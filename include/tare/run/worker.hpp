@@ -59,7 +59,8 @@ private:
         }
         lock_.lock();
         before_end();
-        trouble.empty() ? write_plan_event() : write_error_event(not_done_as_asked, trouble);
+        trouble.empty() ? write_plan_event()
+                        : write_error_event(events_, not_done_as_asked, trouble);
         lock_.unlock();
         if (trouble.empty()) run_rows();
         slot_.is_busy = false;

@@ -133,9 +133,8 @@ public:
         const uint64 failures = slot_->failures;
         slot_->held = 0;
         if (killed == killed_for::interrupt) {
-            const status outcome = failures != 0 ? status::failed : status::not_run;
-            feed.end_case(outcome, nanoseconds, failures,
-                          "the run was interrupted during this case", "");
+            const status outcome = verdict_on_interrupted(failures);
+            feed.end_case(outcome, nanoseconds, failures, interrupted_reason, "");
             return outcome;
         }
         const status outcome = killed == killed_for::timeout ? status::timed_out : status::crashed;
